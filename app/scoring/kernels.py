@@ -130,13 +130,11 @@ class MeaningKernel:
         return column
 
 
-class LengthKernel:
-    """Linear in the standardised logarithm of the length."""
+class TraitKernel:
+    """Linear in one number for each text."""
 
-    def __init__(self, lengths: Singles, weight: float) -> None:
-        texts = max(len(lengths), 1)
-        centred = np.log(lengths) - np.log(lengths).sum() / texts
-        self._values = centred * np.float32(np.sqrt(weight / max(centred @ centred / texts, 0.1)))
+    def __init__(self, values: Singles | Floats) -> None:
+        self._values = values.astype(np.float32)
         self.diagonal: Singles = self._values**2
 
     @property
@@ -146,6 +144,13 @@ class LengthKernel:
     def column(self, row: int) -> Singles:
         column: Singles = self._values * self._values[row]
         return column
+
+
+def length_kernel(lengths: Singles, weight: float) -> TraitKernel:
+    """Linear in the standardised logarithm of the length."""
+    texts = max(len(lengths), 1)
+    centred = np.log(lengths) - np.log(lengths).sum() / texts
+    return TraitKernel(centred * np.sqrt(weight / max(centred @ centred / texts, 0.1)))
 
 
 def _shrinkage(sizes: Singles) -> Singles:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.scoring import kernels, oddness
+from app.scoring.consensus import consensus
 from app.scoring.encoder import Embeddings
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
@@ -20,6 +21,8 @@ _MAX_BASIS = 2_000
 _MAX_BASIS_CELLS = 40_000_000
 _SPARE_COLUMNS = PROBES + 100
 _BYTES_PER_CACHE_ENTRY = 400
+# How far, as a share of itself, the grades are expected to move the consensus's pull.
+_DOUBT_OF_CONSENSUS = 0.7
 
 
 @dataclass(frozen=True)
@@ -81,11 +84,22 @@ class Pool:
             self.phrases,
             self.spelling,
             kernels.CopyKernel(Ngrams(stems(spaced), range(1, 4)), 0.13),
-            kernels.LengthKernel(lengths, 0.007),
+            kernels.length_kernel(lengths, 0.007),
         ]
+        meanings = None
         if embeddings is not None and len(texts):
             vectors = _with_hints(embeddings, len(texts), hint_embeddings, len(hints.texts))
             self._kernels.append(kernels.MeaningKernel(vectors, lengths, 0.4))
+            meanings = vectors[: len(texts)]
+        self.oddness = self._oddness(words, meanings)
+        """From 0 to 1: how much each row looks off-topic, scrambled or pasted."""
+        shared = consensus(self.phrases.ngrams, len(texts), meanings)
+        # Keyword heaps and the pasted question are full of the class's words.
+        shared = np.minimum(shared, shared * (1 - self.oddness))
+        # As a kernel too, so that grades can cancel it where most of the class is wrong.
+        self._kernels.append(
+            kernels.TraitKernel(np.pad(_DOUBT_OF_CONSENSUS * shared, (0, len(hints.texts))))
+        )
         diagonal = np.sum([kernel.diagonal for kernel in self._kernels], axis=0)
         self.gain = np.float32(len(diagonal) / diagonal.sum() if diagonal.any() else 1)
         self._norms = np.sqrt(np.maximum(self.gain * diagonal, 1e-9), dtype=np.float64)
@@ -93,10 +107,8 @@ class Pool:
         self.diagonal: Floats = self._norms[: len(texts)] ** 2
         """The kernel of each row with itself; 1 on average."""
         self.log_lengths: Floats = np.log(lengths[: len(texts)], dtype=np.float64)
-        self.lean = self._lean()
-        """How far the hints put each row above the average, as a share of the scale."""
-        self.oddness = self._oddness(words, embeddings)
-        """From 0 to 1: how much each row looks off-topic, scrambled or pasted."""
+        self.lean: Floats = shared + self._lean_of_hints()
+        """How far above the average each row is put before any grade, as a share of the scale."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -152,7 +164,7 @@ class Pool:
         row = len(self) + self.hints.texts.index(hint)
         return np.asarray(self._column(row) / self._norms / self._norms[row])[: len(self)]
 
-    def _lean(self) -> Floats:
+    def _lean_of_hints(self) -> Floats:
         lean = np.zeros(len(self))
         references = [self._likeness(text) for text in self.hints.references if text.strip()]
         if references:
@@ -164,11 +176,11 @@ class Pool:
                 lean += self._likeness(text) * direction / max(np.abs(directions).sum() / 2, 1)
         return np.asarray(0.5 * (lean - lean.sum() / max(len(self), 1)))
 
-    def _oddness(self, words: list[str], embeddings: Embeddings | None) -> Floats:
+    def _oddness(self, words: list[str], embeddings: Singles | None) -> Floats:
         ngrams, answers = self.phrases.ngrams, slice(len(self))
         usual = oddness.familiarity(ngrams)[answers]
-        if embeddings is not None and len(self):
-            usual += oddness.centrality(embeddings.astype(np.float32))
+        if embeddings is not None:
+            usual += oddness.centrality(embeddings)
         signs = [oddness.foreign(usual), oddness.scrambled(stems(words[answers]))]
         if self.hints.question.strip():
             signs.append(oddness.pasted(ngrams, question_row=len(self))[answers])

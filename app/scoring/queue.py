@@ -1,7 +1,7 @@
 """The default queue: which answers the teacher should grade next.
 
 A grade is worth most where the mark is in doubt, for many twins, and where it says much about
-other doubtful answers. The first few only say much: they are typical, and unlike one another.
+other doubtful answers. The first two only say much: they are typical, and unlike one another.
 """
 
 import numpy as np
@@ -11,13 +11,13 @@ from app.scoring.model import Assessment, Model
 from app.scoring.pool import PROBES, Pool
 from app.scoring.regression import BIAS
 
-OPENING_GRADES = 6
+OPENING_GRADES = 2
 
 _MAX_SCREENED = 5_000
 _CANDIDATES = 400
 _SHORTLIST = 64
-# Less variance in another answer is worth less than a mark of one's own put right.
-_INDIRECT = 0.5
+# Below 1, as the reach is a rougher estimate than the doubt.
+_REACH_POWER = 0.75
 _JITTER = 0.02
 # An answer's worth falls to nothing as it nears a copy of one of the last few.
 _RECENT = 3
@@ -45,10 +45,10 @@ def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generat
     worth *= _freshness(pool, rows, model.rows[-_RECENT:])
 
     size = max(_SHORTLIST * (4 if opening else 1), 3 * count)
-    shortlist = np.argsort(-worth * np.sqrt(pool.counts[rows]), kind="stable")[:size]
+    shortlist = np.argsort(-worth * pool.counts[rows] ** _REACH_POWER, kind="stable")[:size]
     probe_weights[np.isin(probes, model.rows)] = 0
     reach = _reach(pool, rows[shortlist], shortlist, probes, probe_weights, assessed)
-    return _spaced_picks(pool, rows[shortlist], worth[shortlist] * np.sqrt(reach), count)
+    return _spaced_picks(pool, rows[shortlist], worth[shortlist] * reach**_REACH_POWER, count)
 
 
 def _candidates(model: Model, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
@@ -62,7 +62,8 @@ def _candidates(model: Model, rows: Ints, size: int, rng: np.random.Generator) -
     else:
         rows = _sample(model.pool, rows, max(_MAX_SCREENED, 2 * size), rng)
         doubt = model.rough_doubt(rows)
-    return np.sort(rows[np.argpartition(-doubt * np.sqrt(model.pool.counts[rows]), size)[:size]])
+    worth = doubt * model.pool.counts[rows] ** _REACH_POWER
+    return np.sort(rows[np.argpartition(-worth, size)[:size]])
 
 
 def _sample(pool: Pool, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
@@ -96,7 +97,7 @@ def _reach(
     covariance[probes[:, None] == rows] = 0
     stakes = weights * assessed.doubt[at_probes] / assessed.variance[at_probes]
     variance = assessed.variance[positions]
-    return np.asarray(pool.counts[rows] + _INDIRECT * stakes @ covariance**2 / variance)
+    return np.asarray(pool.counts[rows] + stakes @ covariance**2 / variance)
 
 
 def _freshness(pool: Pool, rows: Ints, recent: Ints) -> Floats:

@@ -10,7 +10,7 @@ from app.scoring.marks import Floats, Ints
 
 NOISE = 0.08
 # The prior variance of the targets' mean, which is added to every entry of the kernel.
-BIAS = 1.0
+BIAS = 0.4
 
 _LANDMARK_JITTER = 0.01
 

@@ -1,0 +1,39 @@
+"""How much of what the class says each answer says, judged before any grade.
+
+Right answers resemble one another and wrong ones go wrong each in its own way, so this is a good
+first guess at an answer's place on the scale. Twins count once: copying an answer does not lift it.
+"""
+
+import numpy as np
+
+from app.scoring.features import Ngrams, Singles
+from app.scoring.marks import Floats
+
+# As shares of the scale, for each standard deviation.
+_BY_WORDING, _BY_MEANING = 0.12, 0.05
+_MAX_DEVIATIONS = 2.5
+# Differences smaller than these are chance, and are not blown up to a whole deviation.
+_LEAST_SPREAD_OF_WORDING, _LEAST_SPREAD_OF_MEANING = 1.0, 0.03
+# A class of this many answers is believed by half.
+_HALF_BELIEVED = 3
+
+
+def consensus(ngrams: Ngrams, answers: int, embeddings: Singles | None) -> Floats:
+    """How far above the average each answer is expected, as a share of the scale.
+
+    The answers are the first rows of `ngrams`.
+    """
+    if answers < 2:
+        return np.zeros(answers)
+    held = ngrams.by_text[:answers]
+    held_by_others = (held.sum(axis=0) - 1) / (answers - 1)
+    lean = _BY_WORDING * _deviations(held @ held_by_others, _LEAST_SPREAD_OF_WORDING)
+    if embeddings is not None:
+        closeness = (embeddings @ embeddings.mean(axis=0)).astype(np.float64)
+        lean += _BY_MEANING * _deviations(closeness, _LEAST_SPREAD_OF_MEANING)
+    return lean * answers / (answers + _HALF_BELIEVED)
+
+
+def _deviations(values: Floats, least_spread: float) -> Floats:
+    deviations = (values - values.mean()) / max(float(values.std()), least_spread)
+    return deviations.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
