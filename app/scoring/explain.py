@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.kernels import LinearKernel
+from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
 from app.scoring.model import Model
 from app.scoring.tokens import PUNCTUATION, characters, spaced_tokens, token_pattern
@@ -61,9 +61,18 @@ def _telling_phrases(model: Model, row: int, count: int) -> tuple[Phrase, ...]:
     words = np.flatnonzero([token not in PUNCTUATION for token in tokens])
     if not len(words) or len(np.unique(model.levels)) < 2:
         return ()
-    effects = _token_effects(model, row, pool.spelling, tokens)
-    effects[words] += _token_effects(model, row, pool.phrases, [tokens[i] for i in words])
-    effects *= pool.gain * (model.points[-1] - model.points[0])
+    pulls = pool.gain * model.regression.coefficients[:, 0]
+    spelling = pool.spelling.ngram_effects(row, model.basis, pulls)
+    phrasing = pool.phrases.ngram_effects(row, model.basis, pulls)
+    word_tokens = [tokens[i] for i in words]
+    effects = _token_effects(pool.spelling.ngrams, spelling, tokens)
+    effects[words] += _token_effects(pool.phrases.ngrams, phrasing, word_tokens)
+    if model.emphasis:
+        parts = pool.word_parts.ngrams
+        emphasised = np.zeros(len(parts.texts_holding), dtype=np.float32)
+        emphasised[model.emphasis.keys] = model.emphasis.effects[:, 0]
+        effects[words] += _token_effects(parts, emphasised, word_tokens)
+    effects *= model.points[-1] - model.points[0]
 
     phrases = []
     for first, last in _runs(effects, words):
@@ -72,9 +81,8 @@ def _telling_phrases(model: Model, row: int, count: int) -> tuple[Phrase, ...]:
     return tuple(sorted(phrases, key=lambda phrase: -abs(phrase.effect))[:count])
 
 
-def _token_effects(model: Model, row: int, kernel: LinearKernel, tokens: list[str]) -> Floats:
-    by_ngram = kernel.ngram_effects(row, model.basis, model.regression.coefficients[:, 0])
-    by_character = kernel.ngrams.spread(characters([" ".join(tokens)]), by_ngram)
+def _token_effects(ngrams: Ngrams, by_ngram: Singles, tokens: list[str]) -> Floats:
+    by_character = ngrams.spread(characters([" ".join(tokens)]), by_ngram)
     # Each token takes the space before it, and the last also the one after.
     starts = np.cumsum([0] + [len(token) + 1 for token in tokens[:-1]])
     return np.add.reduceat(by_character.astype(np.float64), starts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.scoring import emphasis
 from app.scoring.features import Singles
 from app.scoring.key_phrases import key_phrase_kernel, key_phrase_weight
 from app.scoring.marks import Floats, Ints
@@ -79,6 +80,9 @@ class Model:
             self._sharpness(rows, self.regression.held_out_variance),
             self._targets,
         )
+        self.emphasis = self._emphasise()
+        if self.emphasis:
+            self.regression = self.emphasis.regression
         self._prediction: Prediction | None = None
 
     @property
@@ -108,6 +112,18 @@ class Model:
         whitened = self.regression.whitened(kernel)
         variance = self._variance(rows, whitened)
         return Assessment(self._doubt(rows, kernel, variance), variance, whitened)
+
+    def _emphasise(self) -> emphasis.Emphasis | None:
+        grades = len(self.rows)
+        if grades < emphasis.FEWEST_GRADES or grades > len(self.basis) or key_phrase_weight(grades):
+            return None
+        witnesses = self.pool.word_parts.witnesses
+        if self._whole_kernel is None:
+            estimates = self.regression.estimates(self._kernel(witnesses))
+        else:
+            estimates = self.regression.estimates(self._whole_kernel)[witnesses]
+        places = estimates[:, 0] + self.pool.lean[witnesses]
+        return self.pool.word_parts.emphasise(self.regression, self.rows, places)
 
     def _doubt(self, rows: Ints, kernel: Singles, variance: Floats) -> Floats:
         probabilities = self._probabilities(rows, self.regression.estimates(kernel), variance)
@@ -165,9 +181,10 @@ class Model:
         return np.asarray(np.sqrt(_USUAL_NOVELTY / novelty))
 
     def _probabilities(self, rows: Ints, estimates: Floats, variance: Floats) -> Floats:
-        return self._steps.probabilities(
-            estimates + self.pool.lean[rows, None], self._sharpness(rows, variance)
-        )
+        estimates = estimates + self.pool.lean[rows, None]
+        if self.emphasis:
+            estimates += self.emphasis.shifts[rows]
+        return self._steps.probabilities(estimates, self._sharpness(rows, variance))
 
     def _marks(self, probabilities: Floats) -> Ints:
         places = (self.points - self.points[0]) / (self.points[-1] - self.points[0])

@@ -10,6 +10,7 @@ import numpy as np
 
 from app.scoring import kernels, oddness
 from app.scoring.consensus import consensus
+from app.scoring.emphasis import WordParts
 from app.scoring.encoder import Embeddings
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
@@ -80,6 +81,7 @@ class Pool:
         lengths = np.array([1 + len(text) for text in spaced], dtype=np.float32)
         self.phrases = kernels.phrase_kernel(Ngrams(characters(words), range(4, 7)), 0.34)
         self.spelling = kernels.spelling_kernel(Ngrams(characters(spaced), range(1, 4)), 0.14)
+        self.word_parts = WordParts(Ngrams(characters(words[: len(texts)]), range(4, 5)))
         self._kernels: list[kernels.Kernel] = [
             self.phrases,
             self.spelling,
@@ -121,6 +123,7 @@ class Pool:
             columns * (4 * len(self._norms) + _BYTES_PER_CACHE_ENTRY)
             + sum(map(sys.getsizeof, self.texts))
             + 64 * len(self._norms)
+            + self.word_parts.nbytes
             + sum(kernel.nbytes for kernel in self._kernels)
         )
 

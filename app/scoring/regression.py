@@ -1,6 +1,6 @@
 """Gaussian process regression with several targets, exact or through landmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -38,6 +38,18 @@ class Regression:
             return kernel
         product: Singles = blas.strmm(1.0, self.whitener, kernel.T, side=1, lower=1, trans_a=1)
         return product.T
+
+    def with_features(self, features: Singles) -> tuple[Floats, "Regression"]:
+        """Adds a linear kernel on a few `features` of the graded rows to an exact regression.
+
+        Gives the features' slopes, and the regression whose estimates are added to theirs.
+        The held-out estimates and the variances stay as they were.
+        """
+        whitened = self.whitened(features)
+        precision = np.eye(features.shape[1]) + whitened.T @ whitened
+        slopes = np.linalg.solve(precision, features.T @ self.coefficients)
+        explained = self.whitener.T @ (whitened @ slopes.astype(np.float32))
+        return slopes, replace(self, coefficients=self.coefficients - explained)
 
 
 def choose_basis(rows: Ints, most: int) -> Ints:
