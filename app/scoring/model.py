@@ -28,6 +28,8 @@ _HEDGE = 0.3
 _HEDGE_OF_ONE_LEVEL = 3.0
 # An answer of which the grades leave this share of the variance open has unscaled log odds.
 _USUAL_NOVELTY = 0.7
+# A prompt's ease is how far the likeliest levels' mean chance is above a blind guess.
+_USUAL_EASE, _TEMPERING = 0.44, 1.4
 # Marks lean to rare levels by this power of their share, or few would get the top or bottom.
 _RARITY_POWER = 0.25
 # On a fine scale, a mark also gets credit for the levels within about this share of the scale.
@@ -139,9 +141,22 @@ class Model:
             )
         probabilities = self._probabilities(rows, self._best_estimates(kernel), variance)
         marks = self._marks(probabilities)
+        probabilities = self._tempered(probabilities)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
         hedged = _towards_even(self._wary_of_odd(rows, probabilities, kernel), hedge)
         return Prediction(hedged, marks, hedged[rows, marks])
+
+    def _tempered(self, probabilities: Floats) -> Floats:
+        """Surer on an easy prompt and less sure on a hard one.
+
+        The queue's grades are all close calls, so the curves fitted to them cannot tell which.
+        """
+        ungraded = np.delete(probabilities, self.rows, axis=0)
+        if not len(ungraded):
+            return probabilities
+        ease = ungraded.max(axis=1).mean() - 1 / len(self.points)
+        tempered = probabilities ** np.exp(_TEMPERING * (ease - _USUAL_EASE))
+        return np.asarray(tempered / tempered.sum(axis=1, keepdims=True))
 
     def _best_estimates(self, kernel: Singles) -> Floats:
         weight = key_phrase_weight(len(self.rows))
