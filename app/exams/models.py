@@ -64,10 +64,6 @@ class Student(Numbered):
     """Those questions by name, each with its points in units, or null where they are missing."""
     outside_points: Mapped[Decimal | None]
 
-    @property
-    def lacks_points(self) -> bool:
-        return has_missing_points(self.auto_marks)
-
 
 class Prompt(Numbered):
     """Prompts are ordered by id."""

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.caching import remember
-from app.exams.models import Exam, Student
+from app.exams.models import Exam, Student, has_missing_points
 from app.points import to_units
 from app.scoring.marks import Ints
 from app.scoring.overall import Rule, SumRule, TableRule
@@ -115,6 +115,18 @@ class OverallRule(BaseModel):
             return self.table.for_scoring(prompt_ids, weights)
         cuts = [to_units(band.min_points) for band in self.bands]
         return SumRule(np.array(weights, np.int64), cohort.outside, np.array(cuts, np.int64))
+
+
+def lacking_points(db: Session, exam: Exam, rule: OverallRule) -> Ints:
+    """The ids of the students who miss some auto-marked points that their total needs."""
+
+    def load() -> Ints:
+        rows = db.execute(select(Student.id, Student.auto_marks).where(Student.exam_id == exam.id))
+        return np.array([one.id for one in rows if has_missing_points(one.auto_marks)], np.int64)
+
+    if rule.table:
+        return np.zeros(0, np.int64)
+    return remember(("lacking points", exam.id), exam.cohort_version, load)
 
 
 def rule_of(exam: Exam) -> OverallRule:

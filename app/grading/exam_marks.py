@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,18 @@ from app.exams.service import prompts_of
 from app.grading.marking import sheet_of
 from app.grading.sheets import Sheet
 from app.points import to_units
-from app.scoring.marks import Ints, MarkTable
-from app.scoring.overall import Rule
+from app.scoring import overall
+from app.scoring.marks import Flags, Ints, MarkTable
+
+
+class Results(NamedTuple):
+    """One place a student of the cohort."""
+
+    is_marked: Flags
+    """Has answers, and a mark for each. Only then does the rest mean anything."""
+    totals: Ints
+    bands: Ints
+    """Positions among the rule's band names; NO_GRADE without bands, or in a gap of the table."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,7 @@ class ExamMarks:
         return (hash(self.cohort.outside.tobytes()), *(sheet.version for sheet in self.sheets))
 
     @cached_property
-    def rule(self) -> Rule:
+    def rule(self) -> overall.Rule:
         return self.overall_rule.for_scoring(self.prompt_ids, self.cohort)
 
     @cached_property
@@ -69,6 +79,20 @@ class ExamMarks:
             ),
             students=len(self.cohort.ids),
         )
+
+    @cached_property
+    def results(self) -> Results:
+        table = self.table
+        has_answers = np.bincount(table.student, minlength=table.students) > 0
+        bands = np.full(table.students, overall.NO_GRADE)
+        if self.overall_rule.band_names:
+            bands = overall.overall(table, self.rule)
+        is_marked = overall.complete(table) & has_answers
+        return Results(is_marked, overall.totals(table, self.rule), bands)
+
+    def with_total(self, lacking_points: Ints) -> Flags:
+        """The marked students, but for those with these ids."""
+        return self.results.is_marked & ~np.isin(self.cohort.ids, lacking_points)
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:

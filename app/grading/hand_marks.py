@@ -34,6 +34,8 @@ class HandMarks:
     An earlier exam's examples come first, and no response need share their rows.
     """
     taught_levels: Ints
+    owners_rows: Ints
+    """Those of `taught_rows` whose level an owner's grade decides."""
     inherited: Flags
     """The responses that follow an earlier exam's example."""
     grader: Ints
@@ -139,6 +141,7 @@ def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
     by_row.pop(NO_ROW, None)
     graded_rows = np.array(list(by_row), np.int64)
     graded_levels = np.array([_level_for_twins(twins) for twins in by_row.values()], np.int64)
+    by_owner = [any(grade.by_owner for grade in twins) for twins in by_row.values()]
     example_rows = np.setdiff1d(np.flatnonzero(roster.example_level != NO_LEVEL), graded_rows)
     taught_rows = np.concatenate([example_rows, graded_rows])
     taught_levels = np.concatenate([roster.example_level[example_rows], graded_levels])
@@ -174,6 +177,7 @@ def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
         apart,
         taught_rows,
         taught_levels,
+        owners_rows=graded_rows[np.array(by_owner, bool)],
         inherited=(source == Source.TWIN) & np.isin(roster.row, example_rows),
         grader=grader,
     )

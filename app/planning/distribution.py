@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+from sqlalchemy.orm import Session
 
+from app.exams.models import Exam
+from app.exams.overall import lacking_points
 from app.grading.exam_marks import ExamMarks
 from app.points import UNITS_PER_POINT, from_units, to_units
-from app.scoring import overall
 from app.scoring.marks import Ints
+from app.scoring.overall import NO_GRADE
 
 MOST_BINS = 40
 
@@ -24,16 +27,16 @@ class Distribution:
     without_grade: int
     """In a gap of the look-up table."""
     incomplete: int
-    """Left out, since a mark is missing."""
+    """Left out, since they have no total."""
 
 
-def distribution_of(marks: ExamMarks) -> Distribution:
-    table, rule, names = marks.table, marks.rule, marks.overall_rule.band_names
-    complete = overall.complete(table)
+def distribution_of(db: Session, exam: Exam, marks: ExamMarks) -> Distribution:
+    names = marks.overall_rule.band_names
+    complete = marks.with_total(lacking_points(db, exam, marks.overall_rule))
     cuts = np.array([to_units(band.min_points) for band in marks.overall_rule.bands], np.int64)
-    bins, width = _binned(overall.totals(table, rule)[complete], cuts)
-    grades = overall.overall(table, rule)[complete] if names else np.zeros(0, np.int64)
-    graded = grades[grades != overall.NO_GRADE]
+    bins, width = _binned(marks.results.totals[complete], cuts)
+    grades = marks.results.bands[complete] if names else np.zeros(0, np.int64)
+    graded = grades[grades != NO_GRADE]
     return Distribution(
         bins=bins,
         bin_width=from_units(width),

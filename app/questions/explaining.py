@@ -34,7 +34,7 @@ class Reasons:
     similar: tuple[Similar, ...] = ()
     phrases: tuple[Phrase, ...] = ()
     outdated: bool = False
-    """The mark is frozen, and the model that is explained would now give another."""
+    """The mark is frozen or kept from earlier, and the model explained would now give another."""
 
 
 def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> Reasons:

@@ -12,7 +12,6 @@ from sqlalchemy.orm import Session
 from app.exams.models import Prompt, Student
 from app.points import from_units, to_units
 from app.releases.editions import Edition
-from app.scoring import overall
 from app.scoring.marks import Ints
 
 Kind = Literal["new answer", "changed answer", "mark", "feedback", "total", "overall grade"]
@@ -80,15 +79,14 @@ def _answers(edition: Edition, prompt: Prompt, students: Ints) -> _Answers:
 
 
 def _overall(edition: Edition, students: Ints) -> tuple[Ints, NDArray[Any]]:
-    marks, table = edition.marks, edition.marks.table
-    whole = overall.complete(table) & ~np.isin(marks.cohort.ids, edition.lacking_points)
+    marks = edition.marks
+    whole = marks.with_total(edition.lacking_points)
     _, here, there = np.intersect1d(students, marks.cohort.ids, return_indices=True)
     here, there = here[whole[there]], there[whole[there]]
     totals, bands = np.full(len(students), _ABSENT), np.full(len(students), None, object)
-    totals[here] = overall.totals(table, marks.rule)[there]
-    if names := marks.overall_rule.band_names:
-        # The extra last name is where NO_GRADE points.
-        bands[here] = np.array([*names, None], object)[overall.overall(table, marks.rule)[there]]
+    # The extra last name is where NO_GRADE points.
+    names = np.array([*marks.overall_rule.band_names, None], object)
+    totals[here], bands[here] = marks.results.totals[there], names[marks.results.bands[there]]
     return totals, bands
 
 

@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.arrays import unpack
 from app.audits.findings import Finding, best, findings_for
-from app.caching import remember
 from app.errors import NotFound
-from app.exams.models import Exam, Prompt, Response, Student, has_missing_points
+from app.exams.models import Exam, Prompt, Response
+from app.exams.overall import lacking_points
 from app.exams.service import prompts_of
 from app.grading.blindness import Way, reveal
 from app.grading.exam_marks import ExamMarks, live_marks
@@ -51,7 +51,7 @@ class Edition:
     audited: Ints
     """The ids of the machine-marked responses that a proof speaks for."""
     lacking_points: Ints
-    """The ids of the students for whom the file had no points on some auto-marked question."""
+    """The ids of the students who miss some auto-marked points that their total needs."""
     stamp: str
     """Equal for editions that hold the same."""
 
@@ -127,7 +127,7 @@ def unreleased_edition(db: Session, caller: Caller, exam: Exam, marks: ExamMarks
         comments=comments,
         proofs=proofs,
         audited=_audited(db, findings),
-        lacking_points=_lacking_points(db, exam),
+        lacking_points=lacking_points(db, exam, marks.overall_rule),
         stamp=hashlib.sha256(repr(parts).encode()).hexdigest(),
     )
 
@@ -144,11 +144,3 @@ def _audited(db: Session, findings: list[Finding]) -> Ints:
                 if finding.audit.prompt_id in (None, sheet.prompt_id):
                     covered.append(sheet.response[np.isin(sheet.source, MACHINE)])
     return np.unique(np.concatenate(covered))
-
-
-def _lacking_points(db: Session, exam: Exam) -> Ints:
-    def load() -> Ints:
-        rows = db.execute(select(Student.id, Student.auto_marks).where(Student.exam_id == exam.id))
-        return np.array([one.id for one in rows if has_missing_points(one.auto_marks)], np.int64)
-
-    return remember(("lacking points", exam.id), exam.cohort_version, load)

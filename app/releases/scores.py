@@ -11,8 +11,8 @@ from sqlalchemy.orm import Session
 from app.exams.models import Student
 from app.grading.exam_marks import ExamMarks
 from app.points import from_units
-from app.scoring import overall
 from app.scoring.marks import Source
+from app.scoring.overall import NO_GRADE
 
 ROWS_PER_QUERY = 5_000
 
@@ -39,8 +39,7 @@ def student_results(
 ) -> Iterator[StudentResult]:
     """The students at the given positions of the cohort."""
     table, names = marks.table, marks.overall_rule.band_names
-    totals, complete = overall.totals(table, marks.rule), overall.complete(table)
-    bands = overall.overall(table, marks.rule)
+    is_marked, totals, bands = marks.results
     by_student = np.argsort(table.student, kind="stable")
     starts = np.searchsorted(table.student[by_student], np.arange(table.students + 1))
     for start in range(0, len(positions), ROWS_PER_QUERY):
@@ -54,11 +53,10 @@ def student_results(
             for row in by_student[starts[position] : starts[position + 1]]:
                 mark = Mark(int(table.response[row]), marks.points(row), Source(table.source[row]))
                 own[table.prompt[row]] = mark
-            graded = complete[position] and any(own)
-            has_band = graded and names and bands[position] != overall.NO_GRADE
+            has_band = is_marked[position] and bands[position] != NO_GRADE
             yield StudentResult(
                 students[student_id],
                 own,
-                total=from_units(totals[position]) if graded else None,
+                total=from_units(totals[position]) if is_marked[position] else None,
                 band=names[bands[position]] if has_band else None,
             )

@@ -35,5 +35,5 @@ def consensus(ngrams: Ngrams, answers: int, embeddings: Singles | None) -> Float
 
 
 def _deviations(values: Floats, least_spread: float) -> Floats:
-    deviations = (values - values.mean()) / max(float(values.std()), least_spread)
+    deviations: Floats = (values - values.mean()) / max(float(values.std()), least_spread)
     return deviations.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

@@ -47,7 +47,7 @@ class Regression:
         """
         whitened = self.whitened(features)
         precision = np.eye(features.shape[1]) + whitened.T @ whitened
-        slopes = np.linalg.solve(precision, features.T @ self.coefficients)
+        slopes = np.linalg.solve(precision, features.T @ self.coefficients).astype(np.float64)
         explained = self.whitener.T @ (whitened @ slopes.astype(np.float32))
         return slopes, replace(self, coefficients=self.coefficients - explained)
 

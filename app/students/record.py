@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
 from app.exams.models import Exam, Prompt, Response, Student
+from app.exams.overall import lacking_points
 from app.exams.scales import Level
 from app.exams.service import prompts_of, student_for
 from app.grading.blindness import Way, marks_for
@@ -52,6 +53,7 @@ class StudentRecord:
     entries: list[Entry]
     total: Decimal | None
     band: str | None
+    lacks_points: bool
     newest_grade_id: int
     previous_id: int | None
     next_id: int | None
@@ -66,7 +68,7 @@ def record_of(db: Session, caller: Caller, student_id: int, way: Way = "viewed")
     (result,) = student_results(db, marks, [position])
     prompts = {prompt.id: prompt for prompt in prompts_of(db, exam)}
     answers = _answers_by_prompt(db, student_id)
-    is_whole = not result.student.lacks_points
+    lacks_points = student_id in lacking_points(db, exam, marks.overall_rule)
     return StudentRecord(
         exam=exam,
         student=result.student,
@@ -74,8 +76,9 @@ def record_of(db: Session, caller: Caller, student_id: int, way: Way = "viewed")
             _entry(prompts[id], marks.overall_rule.weight_of(id), mark, answers[id])
             for id, mark in zip(marks.prompt_ids, result.marks, strict=True)
         ],
-        total=result.total if is_whole else None,
-        band=result.band if is_whole else None,
+        total=None if lacks_points else result.total,
+        band=None if lacks_points else result.band,
+        lacks_points=lacks_points,
         newest_grade_id=newest,
         previous_id=int(ids[position - 1]) if position else None,
         next_id=int(ids[position + 1]) if position + 1 < len(ids) else None,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sqlalchemy import insert, select, update
@@ -32,7 +33,9 @@ def keep_twins_marks(db: Session, prompt: Prompt, before: HandMarks, user_id: in
     """Twins follow a grade, which may have left with a replaced answer. Give it to them."""
     after, taught = hand_marks(db, prompt), taught_levels(prompt, before)
     roster = after.roster
-    keys = (twin_key(text, case_sensitive=prompt.case_sensitive) for text in roster.texts)
+    key_of = partial(twin_key, case_sensitive=prompt.case_sensitive)
+    keys = [key_of(text) for text in roster.texts]
+    by_owner = {key_of(before.roster.texts[row]) for row in before.owners_rows}
     # The extra last place is where NO_ROW points.
     owed = np.array([*(taught.get(key, NO_LEVEL) for key in keys), NO_LEVEL])[roster.row]
     follows = (after.source == Source.TWIN) | (after.unsettled & (roster.row != NO_ROW))
@@ -46,7 +49,8 @@ def keep_twins_marks(db: Session, prompt: Prompt, before: HandMarks, user_id: in
         if not apart:
             led.add(roster.row[place])
         row = grades.row(prompt, int(roster.response[place]), prompt.scale[owed[place]].points)
-        rows.append({**row, "apart": apart, "reason": REASON})
+        is_owners = keys[roster.row[place]] in by_owner
+        rows.append({**row, "apart": apart, "by_owner": is_owners, "reason": REASON})
     if rows:
         db.connection().execute(insert(Grade), rows)
         prompt.touch()

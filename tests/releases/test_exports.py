@@ -150,6 +150,23 @@ def test_a_total_that_lacks_auto_marked_points_needs_the_teachers_say(teacher):
 
 
 @on_one_database
+def test_a_total_is_withheld_everywhere_or_nowhere(teacher):
+    exam = teacher.upload(as_csv(EXPORTS["moodle"].rows), questions=[ICE, TIDES])
+    for score in teacher.scores(exam):
+        teacher.grade(score, 1)
+    home = f"/exams/{exam['id']}"
+
+    def with_a_total():
+        listed = [one for one in teacher.items(f"{home}/totals") if one["total"] is not None]
+        charted = teacher.get(f"{home}/overall/distribution")["bins"]
+        return len(listed), sum(one["students"] for one in charted)
+
+    assert with_a_total() == (0, 0)
+    body(put_file(teacher, f"{home}/overall/table", b"Grade,All\nFail,0-1\nPass,2+\n"))
+    assert with_a_total() == (exam["students"], exam["students"])
+
+
+@on_one_database
 def test_under_a_look_up_table_the_gradebook_gets_the_total_that_the_results_show(teacher):
     exam = teacher.upload([("65", "Q", "ice", 2)], score_column="score")
     home = f"/exams/{exam['id']}"

@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 from sqlalchemy import func, select
 
 from app.accounts.models import Role
 from app.exams.models import Embedding, Response
 from app.grading import embeddings
+from app.grading.models import Grade
 from app.uploads import merging, preparing
 from tests.formats.exports import EXPORTS, GAS, ICE
 from tests.formats.files import as_csv
@@ -58,6 +60,24 @@ def test_a_changed_answer_needs_a_new_mark_and_its_twins_keep_theirs(site, teach
     tag = teacher.client.get(f"/exams/{exam['id']}/scores").headers["ETag"]
     assert body(merge(teacher, exam, late))["unchanged"] == 3
     assert teacher.client.get(f"/exams/{exam['id']}/scores").headers["ETag"] == tag
+
+
+@on_one_database
+@pytest.mark.parametrize(("given_by", "status", "points"), [("owner", 409, 1), ("grader", 201, 0)])
+def test_a_mark_kept_for_twins_keeps_its_givers_rank(site, teacher, given_by, status, points):
+    exam = teacher.upload([(key, "Q", "ice") for key in ("s1", "s2", "s3")], levels="0,1")
+    grader = site.colleague(teacher, Role.GRADER)
+    first, second, _ = teacher.scores(exam)
+    {"owner": teacher, "grader": grader}[given_by].grade(first, 1)
+    body(merge(teacher, exam, [("s1", "Q", "steam")]))
+    path = f"/responses/{second['id']}/grades"
+    with site.db() as db:
+        kept = db.scalar(select(func.max(Grade.id)))
+
+    reply = grader.client.post(path, json={"points": 0, "replaces": str(kept)})
+
+    assert reply.status_code == status
+    assert teacher.marks(exam)["s3", "Q"] == (points, "twin")
 
 
 def test_a_files_grades_never_replace_a_hand_given_mark(teacher):

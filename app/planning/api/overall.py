@@ -96,7 +96,7 @@ class DistributionOut(BaseModel):
     bins: list[BinOut]
     bands: list[BandCountOut]
     without_grade: int = Field(description="Students in a gap of the look-up table.")
-    incomplete: int = Field(description="Students left out, since a mark is missing.")
+    incomplete: int = Field(description="Students left out, since they have no total.")
 
 
 @router.get("/exams/{exam_id}/overall")
@@ -164,7 +164,8 @@ def remove_outside_points(db: Db, caller: TokenHolder, exam_id: Id) -> None:
 @router.get("/exams/{exam_id}/overall/distribution")
 def get_distribution(db: Db, caller: TokenHolder, exam_id: Id) -> DistributionOut:
     """A histogram of the students' totals, and how many are in each band."""
-    found = distribution_of(marks_for(db, caller, exam_for(db, caller, exam_id)))
+    exam = exam_for(db, caller, exam_id)
+    found = distribution_of(db, exam, marks_for(db, caller, exam))
     return DistributionOut(
         bins=[BinOut(min_points=start, students=count) for start, count in found.bins.items()],
         bands=[BandCountOut(name=name, students=count) for name, count in found.bands],

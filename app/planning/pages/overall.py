@@ -55,8 +55,8 @@ class RuleForm(BaseModel):
         return rules.revised(rule, prompts, None if rule.table and not bands else bands, weights)
 
 
-def _spread(marks: ExamMarks) -> dict[str, Any]:
-    found, chart = distribution_of(marks), None
+def _spread(db: Session, exam: Exam, marks: ExamMarks) -> dict[str, Any]:
+    found, chart = distribution_of(db, exam, marks), None
     if found.bins:
         first, width = next(iter(found.bins)), found.bin_width
         cuts = [
@@ -88,7 +88,7 @@ def editor(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
         warnings=rules.warnings_about(rule, prompts),
         outside=outside_points.outside_points_of(db, exam),
         frozen=held_freeze(db, exam) is not None,
-        spread=None if blind else _spread(marks_for(db, caller, exam)),
+        spread=None if blind else _spread(db, exam, marks_for(db, caller, exam)),
         from_units=from_units,
     )
 
@@ -105,7 +105,7 @@ def preview(
     except Refusal:
         # Half typed. Saving says what is wrong; until then the last picture stays.
         return Response(status_code=204)
-    spread = _spread(replace(marks, overall_rule=rule))
+    spread = _spread(db, exam, replace(marks, overall_rule=rule))
     return render(request, "planning/_spread.html", spread=spread, unsaved=rule != rule_of(exam))
 
 
