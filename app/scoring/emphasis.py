@@ -58,11 +58,11 @@ class WordParts:
     def emphasise(self, first: Regression, rows: Ints, places: Floats) -> Emphasis:
         """From the exact regression on the graded `rows`, and the witnesses' places by it."""
         keys, scales = self._keys(places.clip(-0.5, 0.5))
-        held = self.ngrams.by_ngram[:, self._common[keys]]
-        graded = (held.toarray()[rows] - self._shares[keys]) * scales
+        held = self.ngrams.by_ngram[:, self._common[keys]].T.toarray().astype(np.float32)
+        graded = (held[:, rows].T - self._shares[keys]) * scales
         slopes, regression = first.with_features(graded.astype(np.float32))
         effects = slopes * scales[:, None]
-        shifts = held @ effects - self._shares[keys] @ effects
+        shifts = (effects.T.astype(np.float32) @ held).T - self._shares[keys] @ effects
         return Emphasis(self._common[keys], effects, shifts, regression)
 
     def _keys(self, places: Floats) -> tuple[Ints, Floats]:

@@ -18,6 +18,7 @@ from app.scoring.regression import (
     choose_basis,
     regress_exactly,
     regress_on_landmarks,
+    regress_with,
 )
 
 MIN_GRADES = 3
@@ -37,8 +38,6 @@ _NEAR_MISS = 0.04
 # Between these similarities to a graded answer, oddness fades: the teacher has seen its like.
 _VOUCHED_FROM, _VOUCHED_AT = 0.6, 0.9
 _REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG = 5, 25
-# A kernel this small is gathered once and kept, not gathered for each use.
-_MAX_KEPT_CELLS = 1_000_000
 _ROWS_PER_BLOCK = 4_096
 
 
@@ -60,8 +59,6 @@ class Assessment:
     """The chance that the likeliest level is wrong."""
     variance: Floats
     """Of the regression, noise included."""
-    whitened: Singles
-    """Basis by rows. Two rows' covariance is their kernel, plus BIAS, less their product here."""
 
 
 class Model:
@@ -71,18 +68,21 @@ class Model:
         self.pool, self.rows, self.levels, self.points = pool, rows, levels, points
         self.basis = choose_basis(rows, pool.max_basis)
         """The graded rows that every estimate is a weighted sum over."""
-        self._whole_kernel: Singles | None = None
-        if len(self.basis) * len(pool) <= _MAX_KEPT_CELLS:
-            self._whole_kernel = self._kernel(None)
+        is_exact = len(self.basis) == len(rows)
+        self._factors = pool.factors.of(rows, pool.kernel) if is_exact else None
         self._levels_seen = len(np.unique(levels))
         self._targets = targets_of(levels, len(points))
-        self.regression = self._regress(self._kernel(rows), NOISE)
+        if self._factors:
+            targets = self._targets - pool.lean[rows, None]
+            self.regression = regress_with(self._factors.whitener, targets)
+        else:
+            self.regression = self._regress(self._kernel(rows), NOISE)
         self._steps = fit_steps(
             self.regression.held_out + pool.lean[rows, None],
             self._sharpness(rows, self.regression.held_out_variance),
             self._targets,
         )
-        self.emphasis = self._emphasise()
+        self.emphasis = self._emphasise() if is_exact else None
         if self.emphasis:
             self.regression = self.emphasis.regression
         self._prediction: Prediction | None = None
@@ -91,6 +91,11 @@ class Model:
     def ready(self) -> bool:
         """Whether there are enough grades to give marks."""
         return len(self.rows) >= (MIN_GRADES if self._levels_seen > 1 else MIN_GRADES_OF_ONE_LEVEL)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether assessing the whole pool costs no more than a rough look at it."""
+        return self._factors is not None
 
     def predict(self, rows: Ints | None = None) -> Prediction:
         """The marks of `rows`, or of the whole pool. A row's mark is the same either way."""
@@ -109,22 +114,36 @@ class Model:
         return self._doubt(rows, kernel, usual)
 
     def assess(self, rows: Ints) -> Assessment:
-        """Quicker than `predict`: it looks at no other rows, and leaves out the key phrases."""
+        """Quicker than `predict`: it leaves out the key phrases and the tempering."""
+        if self._factors:
+            every = np.arange(len(self.pool))
+            variance = self._variance(every, self._factors.whitened)
+            doubt = self._doubt(every, self._factors.kernel, variance)
+            return Assessment(doubt[rows], variance[rows])
         kernel = self._kernel(rows)
-        whitened = self.regression.whitened(kernel)
-        variance = self._variance(rows, whitened)
-        return Assessment(self._doubt(rows, kernel, variance), variance, whitened)
+        variance = self._variance(rows, self.regression.whitened(kernel))
+        return Assessment(self._doubt(rows, kernel, variance), variance)
+
+    def covariance(self, rows: Ints, others: Ints) -> Singles:
+        """Of the estimates' errors, `rows` by `others`. The pool caches a column for each row."""
+        both = np.concatenate([rows, others])
+        if self._factors:
+            whitened = self._factors.whitened.take(both, axis=1)
+        else:
+            whitened = self.regression.whitened(self._kernel(both))
+        explained = whitened[:, : len(rows)].T @ whitened[:, len(rows) :]
+        return np.asarray(self.pool.kernel(rows, others) + BIAS - explained)
 
     def _emphasise(self) -> emphasis.Emphasis | None:
-        grades = len(self.rows)
-        if grades < emphasis.FEWEST_GRADES or grades > len(self.basis) or key_phrase_weight(grades):
+        if len(self.rows) < emphasis.FEWEST_GRADES or key_phrase_weight(len(self.rows)):
             return None
         witnesses = self.pool.word_parts.witnesses
-        if self._whole_kernel is None:
-            estimates = self.regression.estimates(self._kernel(witnesses))
+        pulls = self.regression.coefficients[:, 0].astype(np.float32)
+        if self._factors:
+            estimates = (pulls @ self._factors.kernel)[witnesses]
         else:
-            estimates = self.regression.estimates(self._whole_kernel)[witnesses]
-        places = estimates[:, 0] + self.pool.lean[witnesses]
+            estimates = pulls @ self._kernel(witnesses)
+        places = estimates + self.pool.lean[witnesses]
         return self.pool.word_parts.emphasise(self.regression, self.rows, places)
 
     def _doubt(self, rows: Ints, kernel: Singles, variance: Floats) -> Floats:
@@ -172,8 +191,8 @@ class Model:
 
     def _kernel(self, rows: Ints | None) -> Singles:
         """The basis by `rows`, or by the whole pool, plus BIAS. Not to be written to."""
-        if self._whole_kernel is not None:
-            return self._whole_kernel if rows is None else self._whole_kernel.take(rows, axis=1)
+        if self._factors:
+            return self._factors.kernel if rows is None else self._factors.kernel.take(rows, axis=1)
         kernel = self.pool.kernel(self.basis, rows)
         kernel += BIAS
         return kernel
@@ -213,8 +232,10 @@ class Model:
         odd = np.flatnonzero(oddness > 0.01)
         if len(self.basis) and len(odd):
             norms = np.sqrt(self.pool.diagonal, dtype=np.float32)
-            nearest = ((kernel[:, odd] - BIAS) / norms[self.basis, None]).max(axis=0)
-            nearest /= norms[rows[odd]]
+            likeness = kernel.take(odd, axis=1)
+            likeness -= BIAS
+            likeness /= norms[self.basis, None]
+            nearest = likeness.max(axis=0) / norms[rows[odd]]
             oddness[odd] *= np.interp(nearest, [_VOUCHED_FROM, _VOUCHED_AT], [1, 0])
         # Once the teacher has given some odd answers the lowest level, more can get it unasked:
         # soon for short ones, which are mostly ways to say "no idea".

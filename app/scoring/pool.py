@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,15 +13,15 @@ from app.scoring import kernels, oddness
 from app.scoring.consensus import consensus
 from app.scoring.emphasis import WordParts
 from app.scoring.encoder import Embeddings
+from app.scoring.factors import GrowingFactors
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
 from app.scoring.tokens import characters, spaced_tokens, stems, without_punctuation
 
-PROBES = 96
-
+_PROBES = 96
 _MAX_BASIS = 2_000
 _MAX_BASIS_CELLS = 40_000_000
-_SPARE_COLUMNS = PROBES + 100
+_SPARE_COLUMNS = _PROBES + 100
 _BYTES_PER_CACHE_ENTRY = 400
 # How far, as a share of itself, the grades are expected to move the consensus's pull.
 _DOUBT_OF_CONSENSUS = 0.7
@@ -46,7 +47,7 @@ NO_HINTS = Hints()
 
 
 class Pool:
-    """One row a distinct answer. Safe to share between threads; its cache changes no result.
+    """One row a distinct answer. Safe to share between threads; its caches change no result.
 
     `counts` says how many responses each row stands for: 0 for mere training material.
     The embeddings have a row for each of `texts` and of `hints.texts`.
@@ -72,6 +73,7 @@ class Pool:
         # Least recently used first. A step looks up hundreds, too many for cachetools' speed.
         self._columns: OrderedDict[int, Singles] = OrderedDict()
         self._lock = threading.Lock()
+        self.factors = GrowingFactors(len(texts))
 
         # The kernels hold the hints as further rows, after the answers.
         spaced = [
@@ -124,8 +126,19 @@ class Pool:
             + sum(map(sys.getsizeof, self.texts))
             + 64 * len(self._norms)
             + self.word_parts.nbytes
+            + self.factors.nbytes
             + sum(kernel.nbytes for kernel in self._kernels)
         )
+
+    @cached_property
+    def probes(self) -> tuple[Ints, Floats]:
+        """Rows that stand for all the responses, and for how many each: a priority sample."""
+        if len(self) <= _PROBES:
+            return np.arange(len(self)), self.counts.astype(np.float64)
+        priorities = self.counts / (1 - np.random.default_rng(0).random(len(self)))
+        order = np.argpartition(-priorities, _PROBES)
+        probes = np.sort(order[:_PROBES])
+        return probes, np.maximum(self.counts[probes], priorities[order[_PROBES]])
 
     def kernel(self, rows: Ints, others: Ints | None = None) -> Singles:
         """The kernel of `rows` by `others`, or by the whole pool. Each of `rows` is cached."""

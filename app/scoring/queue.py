@@ -8,8 +8,7 @@ import numpy as np
 
 from app.scoring.marks import Flags, Floats, Ints
 from app.scoring.model import Assessment, Model
-from app.scoring.pool import PROBES, Pool
-from app.scoring.regression import BIAS
+from app.scoring.pool import Pool
 
 OPENING_GRADES = 2
 
@@ -29,15 +28,16 @@ _MAX_SPACED_PICKS = 100
 def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generator) -> Ints:
     """At most `count` distinct rows, available and ungraded, the most useful first."""
     pool = model.pool
-    open_rows = np.array(available, dtype=bool)
+    open_rows = np.asarray(available, dtype=bool)
     if open_rows.shape != (len(pool),):
         raise ValueError(f"need one flag for each of {len(pool)} rows: {open_rows.shape}")
-    open_rows[model.rows] = False
-    rows = np.flatnonzero(open_rows)
+    ungraded = np.ones(len(pool), dtype=bool)
+    ungraded[model.rows] = False
+    rows = np.flatnonzero(open_rows & ungraded)
     if count <= 0 or not len(rows):
         return rows[:0]
     rows = _candidates(model, rows, max(_CANDIDATES, 3 * count), rng)
-    probes, probe_weights = _probes(pool)
+    probes, probe_weights = pool.probes
     assessed = model.assess(np.concatenate([rows, probes]))
     opening = len(model.rows) < OPENING_GRADES
     doubt = np.ones(len(rows)) if opening else assessed.doubt[: len(rows)]
@@ -45,25 +45,24 @@ def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generat
     worth *= _freshness(pool, rows, model.rows[-_RECENT:])
 
     size = max(_SHORTLIST * (4 if opening else 1), 3 * count)
-    shortlist = np.argsort(-worth * pool.counts[rows] ** _REACH_POWER, kind="stable")[:size]
-    probe_weights[np.isin(probes, model.rows)] = 0
-    reach = _reach(pool, rows[shortlist], shortlist, probes, probe_weights, assessed)
+    shortlist = _largest(worth * pool.counts[rows] ** _REACH_POWER, size)
+    probe_weights = probe_weights * ungraded[probes]
+    reach = _reach(model, rows[shortlist], shortlist, probes, probe_weights, assessed)
     return _spaced_picks(pool, rows[shortlist], worth[shortlist] * reach**_REACH_POWER, count)
 
 
 def _candidates(model: Model, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """At most `size` of the rows, to be assessed in full."""
-    if len(rows) <= size:
-        return rows
+    """The rows to assess in full: `size` of them, where more would take long."""
     if len(model.rows) < OPENING_GRADES:
         return _sample(model.pool, rows, size, rng)
+    if len(rows) <= size or (model.is_quick and len(model.pool) <= _MAX_SCREENED):
+        return rows
     if len(model.pool) <= _MAX_SCREENED:
         doubt = model.rough_doubt()[rows]
     else:
         rows = _sample(model.pool, rows, max(_MAX_SCREENED, 2 * size), rng)
         doubt = model.rough_doubt(rows)
-    worth = doubt * model.pool.counts[rows] ** _REACH_POWER
-    return np.sort(rows[np.argpartition(-worth, size)[:size]])
+    return rows[_largest(doubt * model.pool.counts[rows] ** _REACH_POWER, size)]
 
 
 def _sample(pool: Pool, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
@@ -71,33 +70,27 @@ def _sample(pool: Pool, rows: Ints, size: int, rng: np.random.Generator) -> Ints
     if len(rows) <= size:
         return rows
     weights = np.maximum(pool.counts[rows], 1e-6) * (1 + 10 * pool.oddness[rows])
-    return np.sort(rows[np.argpartition(rng.exponential(size=len(rows)) / weights, size)[:size]])
+    return rows[_largest(weights / rng.exponential(size=len(rows)), size)]
 
 
-def _probes(pool: Pool) -> tuple[Ints, Floats]:
-    """A priority sample that stands for the pool's responses. It is fixed, so it stays cached."""
-    priorities = pool.counts / (1 - np.random.default_rng(0).random(len(pool)))
-    if len(pool) <= PROBES:
-        return np.arange(len(pool)), pool.counts.astype(np.float64)
-    order = np.argpartition(-priorities, PROBES)
-    probes = np.sort(order[:PROBES])
-    return probes, np.maximum(pool.counts[probes], priorities[order[PROBES]])
+def _largest(values: Floats, count: int) -> Ints:
+    """The positions, rising, of at most `count` of them."""
+    return np.sort(np.argpartition(-values, min(count, len(values)) - 1)[:count])
 
 
 def _reach(
-    pool: Pool, rows: Ints, positions: Ints, probes: Ints, weights: Floats, assessed: Assessment
+    model: Model, rows: Ints, positions: Ints, probes: Ints, weights: Floats, assessed: Assessment
 ) -> Floats:
     """Each row's own responses, plus the doubtful ones times the share of variance it removes.
 
     `assessed` holds the rows at `positions`, and ends with the probes.
     """
     at_probes = slice(-len(probes), None)
-    explained = assessed.whitened[:, at_probes].T @ assessed.whitened[:, positions]
-    covariance = pool.kernel(probes, rows) + BIAS - explained
+    covariance = model.covariance(probes, rows)
     covariance[probes[:, None] == rows] = 0
     stakes = weights * assessed.doubt[at_probes] / assessed.variance[at_probes]
     variance = assessed.variance[positions]
-    return np.asarray(pool.counts[rows] + stakes @ covariance**2 / variance)
+    return np.asarray(model.pool.counts[rows] + stakes @ covariance**2 / variance)
 
 
 def _freshness(pool: Pool, rows: Ints, recent: Ints) -> Floats:

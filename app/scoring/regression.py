@@ -45,7 +45,7 @@ class Regression:
         Gives the features' slopes, and the regression whose estimates are added to theirs.
         The held-out estimates and the variances stay as they were.
         """
-        whitened = self.whitened(features)
+        whitened = self.whitener @ features
         precision = np.eye(features.shape[1]) + whitened.T @ whitened
         slopes = np.linalg.solve(precision, features.T @ self.coefficients).astype(np.float64)
         explained = self.whitener.T @ (whitened @ slopes.astype(np.float32))
@@ -70,7 +70,11 @@ def earliest_landmarks(most: int) -> int:
 
 def regress_exactly(kernel: Singles, targets: Floats, noise: float) -> Regression:
     """From the kernel among the graded rows."""
-    whitener = _inverse_cholesky(kernel, noise)
+    return regress_with(_inverse_cholesky(kernel, noise), targets)
+
+
+def regress_with(whitener: Floats, targets: Floats) -> Regression:
+    """From the inverse Cholesky factor of that kernel, noise included."""
     coefficients = whitener.T @ (whitener @ targets)
     variance = 1 / np.einsum("ij,ij->j", whitener, whitener)
     held_out = targets - coefficients * variance[:, None]
