@@ -37,7 +37,10 @@ _RARITY_POWER = 0.25
 _NEAR_MISS = 0.04
 # Between these similarities to a graded answer, oddness fades: the teacher has seen its like.
 _VOUCHED_FROM, _VOUCHED_AT = 0.6, 0.9
-_REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG = 5, 25
+# Short odd answers are mostly ways to say "no idea", so their lowest mark is trusted sooner.
+_REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG = 5.0, 25.0
+# Grading more of them teaches nothing. They keep their low confidence, for the review.
+_REJECTIONS_FOR_THE_QUEUE = 1.0
 _ROWS_PER_BLOCK = 4_096
 
 
@@ -148,7 +151,8 @@ class Model:
 
     def _doubt(self, rows: Ints, kernel: Singles, variance: Floats) -> Floats:
         probabilities = self._probabilities(rows, self.regression.estimates(kernel), variance)
-        return np.asarray(1 - self._wary_of_odd(rows, probabilities, kernel).max(axis=1))
+        wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_FOR_THE_QUEUE)
+        return np.asarray(1 - wary.max(axis=1))
 
     def _predict_pool(self) -> Prediction:
         rows, kernel = np.arange(len(self.pool)), self._kernel(None)
@@ -162,7 +166,9 @@ class Model:
         marks = self._marks(probabilities)
         probabilities = self._tempered(probabilities)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
-        hedged = _towards_even(self._wary_of_odd(rows, probabilities, kernel), hedge)
+        is_short = self.pool.log_lengths < self.pool.log_lengths.sum() / max(len(rows), 1)
+        rejections = np.where(is_short, _REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG)
+        hedged = _towards_even(self._wary_of_odd(rows, probabilities, kernel, rejections), hedge)
         return Prediction(hedged, marks, hedged[rows, marks])
 
     def _tempered(self, probabilities: Floats) -> Floats:
@@ -227,7 +233,10 @@ class Model:
         rarity = (shares @ credit + 0.01) ** -_RARITY_POWER
         return np.asarray((probabilities @ credit * rarity).argmax(axis=1))
 
-    def _wary_of_odd(self, rows: Ints, probabilities: Floats, kernel: Singles) -> Floats:
+    def _wary_of_odd(
+        self, rows: Ints, probabilities: Floats, kernel: Singles, rejections: Floats | float
+    ) -> Floats:
+        """After `rejections` odd answers got the lowest level, more can get it unquestioned."""
         oddness = self.pool.oddness[rows]
         odd = np.flatnonzero(oddness > 0.01)
         if len(self.basis) and len(odd):
@@ -237,12 +246,8 @@ class Model:
             likeness /= norms[self.basis, None]
             nearest = likeness.max(axis=0) / norms[rows[odd]]
             oddness[odd] *= np.interp(nearest, [_VOUCHED_FROM, _VOUCHED_AT], [1, 0])
-        # Once the teacher has given some odd answers the lowest level, more can get it unasked:
-        # soon for short ones, which are mostly ways to say "no idea".
         rejected = self.pool.oddness[self.rows[self.levels == 0]].sum()
-        short = self.pool.log_lengths[rows] < self.pool.log_lengths.sum() / max(len(self.pool), 1)
-        needed = np.where(short, _REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG)
-        oddness *= 1 - probabilities[:, 0] * np.minimum(rejected / needed, 1) ** 2
+        oddness *= 1 - probabilities[:, 0] * np.minimum(rejected / rejections, 1) ** 2
         return _towards_even(probabilities, oddness[:, None])
 
 
