@@ -37,10 +37,8 @@ _RARITY_POWER = 0.25
 _NEAR_MISS = 0.04
 # Between these similarities to a graded answer, oddness fades: the teacher has seen its like.
 _VOUCHED_FROM, _VOUCHED_AT = 0.6, 0.9
-# Short odd answers are mostly ways to say "no idea", so their lowest mark is trusted sooner.
-_REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG = 5.0, 25.0
-# Grading more of them teaches nothing. They keep their low confidence, for the review.
-_REJECTIONS_FOR_THE_QUEUE = 1.0
+# Odd answers that get nothing teach little, so the queue lets go of them before the review does.
+_REJECTIONS_TO_STOP_ASKING, _REJECTIONS_TO_TRUST = 1, 2
 _ROWS_PER_BLOCK = 4_096
 
 
@@ -151,7 +149,7 @@ class Model:
 
     def _doubt(self, rows: Ints, kernel: Singles, variance: Floats) -> Floats:
         probabilities = self._probabilities(rows, self.regression.estimates(kernel), variance)
-        wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_FOR_THE_QUEUE)
+        wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_STOP_ASKING)
         return np.asarray(1 - wary.max(axis=1))
 
     def _predict_pool(self) -> Prediction:
@@ -166,9 +164,8 @@ class Model:
         marks = self._marks(probabilities)
         probabilities = self._tempered(probabilities)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
-        is_short = self.pool.log_lengths < self.pool.log_lengths.sum() / max(len(rows), 1)
-        rejections = np.where(is_short, _REJECTIONS_FOR_SHORT, _REJECTIONS_FOR_LONG)
-        hedged = _towards_even(self._wary_of_odd(rows, probabilities, kernel, rejections), hedge)
+        wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_TRUST)
+        hedged = _towards_even(wary, hedge)
         return Prediction(hedged, marks, hedged[rows, marks])
 
     def _tempered(self, probabilities: Floats) -> Floats:
@@ -234,7 +231,7 @@ class Model:
         return np.asarray((probabilities @ credit * rarity).argmax(axis=1))
 
     def _wary_of_odd(
-        self, rows: Ints, probabilities: Floats, kernel: Singles, rejections: Floats | float
+        self, rows: Ints, probabilities: Floats, kernel: Singles, rejections: int
     ) -> Floats:
         """After `rejections` odd answers got the lowest level, more can get it unquestioned."""
         oddness = self.pool.oddness[rows]
