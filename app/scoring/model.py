@@ -224,6 +224,9 @@ class Model:
         return self._steps.probabilities(estimates, self._sharpness(rows, variance))
 
     def _marks(self, probabilities: Floats) -> Ints:
+        if len(self.points) == 2:
+            # There is no middle to be pulled to.
+            return np.asarray(probabilities.argmax(axis=1))
         places = (self.points - self.points[0]) / (self.points[-1] - self.points[0])
         credit = np.exp(-np.abs(places - places[:, None]) / _NEAR_MISS)
         shares = self.pool.counts @ probabilities / max(self.pool.counts.sum(), 1)
