@@ -35,7 +35,7 @@ def outcomes(answers: Class, grades: str) -> list[list[float]]:
             found.append([np.nan] * 5)
             continue
         right = deserved[np.arange(len(deserved)), model.predict().levels].sum() / deserved.sum()
-        curve = learning_curve(model.pool, model.rows, model.levels, answers.points)
+        curve = learning_curve(model)
         gain = expected_gain(curve, following - len(model.rows))
         stated = forecast(model)
         found.append([right, stated.expected, stated.low, stated.high, gain])

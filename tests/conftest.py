@@ -10,13 +10,21 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import pytest
 from pwdlib import PasswordHash
 from pwdlib.hashers.argon2 import Argon2Hasher
+from sqlalchemy import event
 
 from app.accounts import service as accounts
 from app.db import connect
+from app.exams.models import Exam, Prompt
 from app.migrate import migrate
 from app.settings import Settings
 from tests.support.postgres import Postgres
 from tests.support.site import Site
+
+
+@event.listens_for(Exam, "before_insert")
+@event.listens_for(Prompt, "before_insert")
+def _same_queues_in_every_run(mapper, connection, row):
+    row.seed = row.seed or 1
 
 
 @pytest.fixture(scope="session")

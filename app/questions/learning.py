@@ -44,9 +44,7 @@ def curve_of(db: Session, prompt: Prompt) -> list[CurvePoint]:
     hand = hand_marks(db, prompt)
 
     def draw() -> _Curve:
-        model = model_of(db, prompt, hand)
-        points = [float(level.points) for level in prompt.scale]
-        return _Curve(learning_curve(model.pool, model.rows, model.levels, points))
+        return _Curve(learning_curve(model_of(db, prompt, hand)))
 
     return remember(("curve", prompt.id), hand.model_key, draw).points
 

@@ -1,7 +1,7 @@
 """How much of what the class says each answer says, judged before any grade.
 
 Right answers resemble one another and wrong ones go wrong each in its own way, so this is a good
-first guess at an answer's place on the scale. Twins count once: copying an answer does not lift it.
+first guess at an answer's place on the scale. Twins count once.
 """
 
 import numpy as np

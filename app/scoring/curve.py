@@ -1,14 +1,13 @@
 """How the forecast rose as the grades came in, and what more grades should add."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from app.scoring.forecast import Forecast, forecast
-from app.scoring.marks import Ints
-from app.scoring.model import fit
-from app.scoring.pool import Pool
+from app.scoring.model import Model, fit
 from app.scoring.regression import earliest_landmarks
 
 _CURVE_POINTS = 12
@@ -24,19 +23,20 @@ class CurvePoint(NamedTuple):
     forecast: Forecast
 
 
-def learning_curve(
-    pool: Pool, rows: Ints, levels: Ints, points: Sequence[float]
-) -> list[CurvePoint]:
+def learning_curve(model: Model) -> list[CurvePoint]:
     """The forecast after a dozen prefixes of the grades, leaving out those too short to mark.
 
     The last prefix is all of them. With more grades than the model takes exactly, the others stop
     where they would need kernel columns of their own.
     """
+    pool, rows, levels, points = model.pool, model.rows, model.levels, model.points.tolist()
     span = len(rows) if len(rows) <= pool.max_basis else earliest_landmarks(pool.max_basis)
     prefixes = np.ceil(np.linspace(0, 1, _CURVE_POINTS + 1)[1:] ** 2 * span).astype(np.int64)
-    sizes = np.union1d(prefixes, [len(rows)])
-    models = (fit(pool, rows[:size], levels[:size], points) for size in sizes)
-    return [CurvePoint(len(model.rows), forecast(model)) for model in models if model.ready]
+    sizes = np.setdiff1d(prefixes, [len(rows)])
+    earlier = (fit(pool, rows[:size], levels[:size], points) for size in sizes)
+    return [
+        CurvePoint(len(one.rows), forecast(one)) for one in chain(earlier, [model]) if one.ready
+    ]
 
 
 def expected_gain(curve: Sequence[CurvePoint], more: int) -> float:

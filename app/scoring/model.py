@@ -11,6 +11,7 @@ from app.scoring.key_phrases import key_phrase_kernel, key_phrase_weight
 from app.scoring.marks import Floats, Ints
 from app.scoring.ordinal import fit_steps, targets_of
 from app.scoring.pool import Pool
+from app.scoring.readout import marks_of, tempered, towards_even
 from app.scoring.regression import (
     BIAS,
     NOISE,
@@ -29,12 +30,6 @@ _HEDGE = 0.3
 _HEDGE_OF_ONE_LEVEL = 3.0
 # An answer of which the grades leave this share of the variance open has unscaled log odds.
 _USUAL_NOVELTY = 0.7
-# A prompt's ease is how far the likeliest levels' mean chance is above a blind guess.
-_USUAL_EASE, _TEMPERING = 0.44, 1.4
-# Marks lean to rare levels by this power of their share, or few would get the top or bottom.
-_RARITY_POWER = 0.25
-# On a fine scale, a mark also gets credit for the levels within about this share of the scale.
-_NEAR_MISS = 0.04
 # Between these similarities to a graded answer, oddness fades: the teacher has seen its like.
 _VOUCHED_FROM, _VOUCHED_AT = 0.6, 0.9
 # Odd answers that get nothing teach little, so the queue lets go of them before the review does.
@@ -161,24 +156,12 @@ class Model:
                 rows[block], self.regression.whitened(kernel[:, block])
             )
         probabilities = self._probabilities(rows, self._best_estimates(kernel), variance)
-        marks = self._marks(probabilities)
-        probabilities = self._tempered(probabilities)
+        marks = marks_of(probabilities, self.pool.counts, self.points)
+        probabilities = tempered(probabilities, self.rows)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
         wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_TRUST)
-        hedged = _towards_even(wary, hedge)
+        hedged = towards_even(wary, hedge)
         return Prediction(hedged, marks, hedged[rows, marks])
-
-    def _tempered(self, probabilities: Floats) -> Floats:
-        """Surer on an easy prompt and less sure on a hard one.
-
-        The queue's grades are all close calls, so the curves fitted to them cannot tell which.
-        """
-        ungraded = np.delete(probabilities, self.rows, axis=0)
-        if not len(ungraded):
-            return probabilities
-        ease = ungraded.max(axis=1).mean() - 1 / len(self.points)
-        tempered = probabilities ** np.exp(_TEMPERING * (ease - _USUAL_EASE))
-        return np.asarray(tempered / tempered.sum(axis=1, keepdims=True))
 
     def _best_estimates(self, kernel: Singles) -> Floats:
         weight = key_phrase_weight(len(self.rows))
@@ -223,16 +206,6 @@ class Model:
             estimates += self.emphasis.shifts[rows]
         return self._steps.probabilities(estimates, self._sharpness(rows, variance))
 
-    def _marks(self, probabilities: Floats) -> Ints:
-        if len(self.points) == 2:
-            # There is no middle to be pulled to.
-            return np.asarray(probabilities.argmax(axis=1))
-        places = (self.points - self.points[0]) / (self.points[-1] - self.points[0])
-        credit = np.exp(-np.abs(places - places[:, None]) / _NEAR_MISS)
-        shares = self.pool.counts @ probabilities / max(self.pool.counts.sum(), 1)
-        rarity = (shares @ credit + 0.01) ** -_RARITY_POWER
-        return np.asarray((probabilities @ credit * rarity).argmax(axis=1))
-
     def _wary_of_odd(
         self, rows: Ints, probabilities: Floats, kernel: Singles, rejections: int
     ) -> Floats:
@@ -248,11 +221,7 @@ class Model:
             oddness[odd] *= np.interp(nearest, [_VOUCHED_FROM, _VOUCHED_AT], [1, 0])
         rejected = self.pool.oddness[self.rows[self.levels == 0]].sum()
         oddness *= 1 - probabilities[:, 0] * np.minimum(rejected / rejections, 1) ** 2
-        return _towards_even(probabilities, oddness[:, None])
-
-
-def _towards_even(probabilities: Floats, share: Floats | float) -> Floats:
-    return np.asarray((1 - share) * probabilities + share / probabilities.shape[1])
+        return towards_even(probabilities, oddness[:, None])
 
 
 def fit(pool: Pool, rows: Ints, levels: Ints, points: Sequence[float]) -> Model:

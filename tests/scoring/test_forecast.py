@@ -4,7 +4,7 @@ import pytest
 from app.scoring.curve import CurvePoint, expected_gain, learning_curve
 from app.scoring.forecast import Forecast, combine, forecast
 from app.scoring.pool import Pool
-from tests.scoring.answers import POINTS, plant_answers
+from tests.scoring.answers import plant_answers
 
 ANSWERS = plant_answers(400)
 POOL = ANSWERS.pool()
@@ -53,7 +53,7 @@ def test_prompts_combine_by_weight_into_a_narrower_range():
 def test_the_curve_rises_to_the_present_forecast(max_basis):
     pool = ANSWERS.pool()
     pool.max_basis = max_basis
-    curve = learning_curve(pool, np.arange(150), ANSWERS.levels[:150], POINTS)
+    curve = learning_curve(ANSWERS.fit(pool, 150))
 
     assert 8 <= len(curve) <= 13
     assert (np.diff([point.grades for point in curve]) > 0).all()
@@ -63,7 +63,7 @@ def test_the_curve_rises_to_the_present_forecast(max_basis):
 
 @pytest.mark.parametrize("grades", [0, 2])
 def test_there_is_no_curve_before_there_are_marks(grades):
-    assert learning_curve(POOL, np.arange(grades), ANSWERS.levels[:grades], POINTS) == []
+    assert learning_curve(ANSWERS.fit(POOL, grades)) == []
 
 
 def test_gains_shrink_and_never_exceed_what_is_wrong():

@@ -185,6 +185,24 @@ def test_held_out_estimates_are_those_of_refitting_without_each():
         assert without.estimates(kernel[rest])[row] == pytest.approx(held_out[row], abs=1e-4)
 
 
+def test_added_features_act_as_a_linear_kernel_on_them():
+    kernel, rows = POOL.kernel(np.arange(30)) + 1, np.arange(30)
+    features = np.random.default_rng(0).normal(0, 0.3, size=(300, 5)).astype(np.float32)
+    extended, targets = kernel + features[rows] @ features.T, ANSWERS.levels[rows, None] / 3
+
+    slopes, rest = regress_exactly(kernel[:, rows], targets, 0.1).with_features(features[rows])
+
+    expected = regress_exactly(extended[:, rows], targets, 0.1).estimates(extended)
+    assert np.allclose(rest.estimates(kernel) + features @ slopes, expected, atol=1e-3)
+
+
+def test_emphasis_falls_on_the_word_that_earns_the_point():
+    watered = np.array(["water" in text.lower() for text in ANSWERS.texts], dtype=np.int64)
+    model = fit(POOL, np.arange(20), watered[:20], [0, 1])
+
+    assert np.corrcoef(model.emphasis.shifts[:, 0], watered)[0, 1] > 0.9
+
+
 def test_with_every_grade_a_landmark_the_regression_is_the_exact_one():
     kernel, rows = POOL.kernel(np.arange(30)) + 1, np.arange(30)
     among, targets = kernel[:, rows], ANSWERS.levels[rows, None] / 3

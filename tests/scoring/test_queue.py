@@ -59,6 +59,19 @@ def test_a_keyword_heap_goes_to_the_teacher_early():
     assert 500 in pick(ANSWERS.fit(pool, 100), 5)
 
 
+def test_gibberish_is_asked_about_until_the_teacher_rejects_some_but_a_heap_still_is():
+    rng = np.random.default_rng(0)
+    gibberish = ["".join(rng.choice([*"qwzxjkv  "], 40)) for _ in range(8)]
+    pool = ANSWERS.pool(*gibberish, "sunlight water dioxide carbon roots energy leaves soil air")
+    rows, levels = np.append(np.arange(100), [500, 501]), np.append(ANSWERS.levels[:100], [0, 0])
+
+    before, after = pick(ANSWERS.fit(pool, 100), 3), pick(fit(pool, rows, levels, POINTS), 3)
+
+    assert np.isin(before, range(500, 508)).any()
+    assert not np.isin(after, range(500, 508)).any()
+    assert 508 in after
+
+
 @pytest.mark.parametrize("grades", [0, 30])
 @pytest.mark.parametrize("count", [1, 150, 1_000])
 def test_a_sampled_pool_gives_the_same_valid_picks_after_a_restart(monkeypatch, grades, count):
