@@ -12,6 +12,8 @@ from app.scoring.marks import Floats
 # As shares of the scale, for each standard deviation.
 _BY_WORDING, _BY_MEANING = 0.12, 0.05
 _MAX_DEVIATIONS = 2.5
+# Or a right answer that is terse or original would lose to this guess, whatever the grades say.
+_MAX_PENALTY = 0.15
 # Differences smaller than these are chance, and are not blown up to a whole deviation.
 _LEAST_SPREAD_OF_WORDING, _LEAST_SPREAD_OF_MEANING = 1.0, 0.03
 # A class of this many answers is believed by half.
@@ -31,7 +33,7 @@ def consensus(ngrams: Ngrams, answers: int, embeddings: Singles | None) -> Float
     if embeddings is not None:
         closeness = (embeddings @ embeddings.mean(axis=0)).astype(np.float64)
         lean += _BY_MEANING * _deviations(closeness, _LEAST_SPREAD_OF_MEANING)
-    return lean * answers / (answers + _HALF_BELIEVED)
+    return np.maximum(lean * answers / (answers + _HALF_BELIEVED), -_MAX_PENALTY)
 
 
 def _deviations(values: Floats, least_spread: float) -> Floats:

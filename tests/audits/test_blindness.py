@@ -19,7 +19,7 @@ from app.exams.models import Response
 from app.grading import learner
 from app.grading.models import StoredSheet
 from app.scoring.marks import MACHINE
-from tests.support.api import long_csv
+from tests.support.api import body, long_csv
 from tests.support.marked_exam import BANDS, MarkedExam
 from tests.support.site import DEMO_TRUTH, demo_rows, on_one_database
 
@@ -133,6 +133,8 @@ def test_no_get_route_tells_an_auditor_anything_of_the_machines_marks(site, teac
     home = f"/exams/{exam['id']}"
     teacher.put(f"{home}/overall", bands=BANDS)
     teacher.work("/prompts/1", DEMO_TRUTH, 10)
+    # Which answer teaching serves next shows no mark, but would follow the model.
+    body(teacher.client.patch("/prompts/1", json={"strategy": "random"}))
     reviewed = teacher.work(f"{home}/review", DEMO_TRUTH, 5)
     teacher.audit(exam, DEMO_TRUTH, 2)
     listing = teacher.get(f"{home}/scores", limit=10)["next"].partition("?")[2].split("&")

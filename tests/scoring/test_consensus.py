@@ -31,6 +31,16 @@ def test_twins_do_not_lift_their_answer():
     assert np.array_equal(Pool(COMMON + RARE, counts).lean, pool_of(COMMON + RARE).lean)
 
 
+def test_a_terse_answer_in_a_wordy_class_is_marked_by_the_grades():
+    causes = ["Wind blows on the water", "The Moon pulls the sea"]
+    wordy = [f"{causes[number % 2]} {number} times a day" for number in range(40)]
+    pool = pool_of([*wordy, "Wind blows on it", "The Moon pulls it"])
+
+    model = fit(pool, np.arange(10), np.arange(10) % 2, [0, 1])
+
+    assert model.predict().levels[-2:].tolist() == [0, 1]
+
+
 def test_a_few_grades_overrule_a_mistake_that_most_of_the_class_makes():
     right = ["condensation", "it is condensation", "condensing", "by condensation"]
     pool = pool_of(right + COMMON + RARE)
