@@ -54,6 +54,11 @@ def evident_identity(table: Table, ignored: Collection[int | None] = ()) -> Iden
     return Identity(keys, names, identifiers)
 
 
+def names_a_summary(text: str) -> bool:
+    """Whether a row that starts so holds totals or averages."""
+    return column_key(text) in _SUMMARY_KEYS
+
+
 def clean_id(text: str) -> str:
     """An id that an LMS gave out, less the ".0" that a data tool may have added."""
     text = tidy(text)
@@ -189,4 +194,4 @@ def _is_id(cell: str) -> bool:
 
 def _is_summary(row: Row, key_column: int) -> bool:
     label = row.cells[key_column].strip() or next(cell for cell in row.cells if cell.strip())
-    return column_key(label) in _SUMMARY_KEYS
+    return names_a_summary(label)

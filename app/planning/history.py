@@ -16,8 +16,9 @@ from app.exams.scales import level_of
 from app.exams.service import prompts_of
 from app.formats import vocabulary
 from app.formats.errors import FileRefused, listed
-from app.formats.names import tidy
+from app.formats.names import lookalike_key, tidy
 from app.formats.numbers import is_unmarked, parse_points
+from app.formats.roster import clean_id, names_a_summary
 from app.formats.tables import Table, read_table
 from app.grading.blindness import Blindfolded, is_blind
 from app.grading.external_marks import evidence_of
@@ -36,9 +37,12 @@ class PastRow:
     human: str
 
 
+History = dict[str | None, list[PastRow]]
+
+
 def read_history(
     data: bytes, predicted_column: str | None = None, score_column: str | None = None
-) -> dict[str | None, list[PastRow]]:
+) -> History:
     """By the prompt's name, or under None if the file names none. Students become numbers."""
     table = read_table(data)
     predicted = table.column(predicted_column or "predicted", parameter="predicted_column")
@@ -48,34 +52,46 @@ def read_history(
     prompt = table.find(*vocabulary.PROMPT)
     found = defaultdict(list)
     for (line, cells), student in zip(table.rows, _students(table), strict=True):
-        if not is_unmarked(cells[predicted]):
-            name = None if prompt is None else tidy(cells[prompt])
+        name = None if prompt is None else tidy(cells[prompt])
+        is_summary = not name and any(map(names_a_summary, cells))
+        if not is_summary and not is_unmarked(cells[predicted]):
             found[name].append(PastRow(line, student, cells[predicted], cells[human]))
     return found
 
 
 def _students(table: Table) -> list[int]:
     column = table.find(*vocabulary.STUDENT, *vocabulary.SCHOOL_ID)
-    keys = ["" if column is None else tidy(row.cells[column]) for row in table.rows]
+    ids = ("" if column is None else clean_id(row.cells[column]) for row in table.rows)
+    keys = list(map(lookalike_key, ids))
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))} | {"": NO_STUDENT}
     return [numbers[key] for key in keys]
 
 
-def set_history(db: Session, exam: Exam, history: dict[str | None, list[PastRow]]) -> list[str]:
+def set_history(db: Session, exam: Exam, history: History) -> list[str]:
     """Replace the exam's history, which changes no mark. Returns the prompts that it lacks."""
     prompts = prompts_of(db, exam)
     if None in history:
         if len(prompts) > 1:
             raise Invalid("The file needs a column “prompt” that says which question a row is for.")
         history = {prompts[0].name: history[None]}
-    stored = [_stored(one, history[one.name]) for one in prompts if one.name in history]
     names = [prompt.name for prompt in prompts]
+    history = _under_names(history, names)
+    stored = [_stored(one, history[one.name]) for one in prompts if one.name in history]
     if not any(not is_unmarked(row.human) for name in names for row in history.get(name, ())):
         raise Invalid(f"No row has both marks for a question of this exam: {listed(names)}.")
     forget_history(db, exam)
     db.add_all(stored)
     note_of(db, exam, Action.FILE_UPLOADED, "the other system’s past marks")
     return [name or "" for name in history if name not in names]
+
+
+def _under_names(history: History, names: list[str]) -> History:
+    """A retyped name, such as "q1" for "Q1", counts as the one prompt that it looks like."""
+    gathered: History = defaultdict(list)
+    for written, rows in history.items():
+        alike = [name for name in names if lookalike_key(name) == lookalike_key(written or "")]
+        gathered[alike[0] if len(alike) == 1 else written] += rows
+    return gathered
 
 
 def _stored(prompt: Prompt, rows: list[PastRow]) -> PastMarks:

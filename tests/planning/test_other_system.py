@@ -57,6 +57,20 @@ def test_without_history_review_starts_with_a_random_batch_and_learns_from_that_
     assert pairs(teacher, marked) == [0, 6]
 
 
+def test_history_with_retyped_names_and_a_totals_row_reads_as_the_clean_file(teacher):
+    marked = MarkedExam(students=3, prompts=2).upload(teacher)
+    header = "student,prompt,predicted,score\n"
+    clean = "ann,Q1,2,0\nann,Q2,1,1\n7,Q1,0,0\n7,Q2,1,2\n"
+    retyped = "ann,Q1,2,0\nANN,q2,1,1\n7,q1.,0,0\n7.0,Q2,1,2\nTotal,,4,3\n"
+
+    def read(rows):
+        reply = put_file(teacher, f"{marked.home}/history", (header + rows).encode()).json()
+        return reply, teacher.items(f"{marked.home}/confusion"), teacher.scores(marked.exam)
+
+    assert read(retyped) == read(clean)
+    assert pairs(teacher, marked) == [4, 0]
+
+
 def test_history_is_checked_and_follows_a_change_of_scale(teacher):
     marked = MarkedExam(students=3, prompts=2).upload(teacher)
     path = f"{marked.home}/history"
