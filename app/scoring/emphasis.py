@@ -37,8 +37,9 @@ class Emphasis:
 class WordParts:
     """Which answers hold each of the character n-grams that a fair share of them use."""
 
-    def __init__(self, ngrams: Ngrams) -> None:
-        self.ngrams = ngrams
+    def __init__(self, ngrams: Ngrams, alignment: Singles) -> None:
+        """An answer's parts count by its `alignment`, which is 0 where it denies them."""
+        self.ngrams, self.alignment = ngrams, alignment
         answers = ngrams.by_text.shape[0]
         self.witnesses = np.linspace(0, answers - 1, min(answers, _MAX_WITNESSES)).astype(np.int64)
         """The rows that stand for the class when the keys are chosen."""
@@ -59,11 +60,11 @@ class WordParts:
         """From the exact regression on the graded `rows`, and the witnesses' places by it."""
         keys, scales = self._keys(places.clip(-0.5, 0.5))
         held = self.ngrams.by_ngram[:, self._common[keys]].T.toarray().astype(np.float32)
-        graded = (held[:, rows].T - self._shares[keys]) * scales
+        graded = (held[:, rows].T - self._shares[keys]) * scales * self.alignment[rows, None]
         slopes, regression = first.with_features(graded.astype(np.float32))
         effects = slopes * scales[:, None]
         shifts = (effects.T.astype(np.float32) @ held).T - self._shares[keys] @ effects
-        return Emphasis(self._common[keys], effects, shifts, regression)
+        return Emphasis(self._common[keys], effects, shifts * self.alignment[:, None], regression)
 
     def _keys(self, places: Floats) -> tuple[Ints, Floats]:
         """The common parts that go most with higher places, and the scale of each as a feature."""

@@ -34,6 +34,8 @@ _USUAL_NOVELTY = 0.7
 _VOUCHED_FROM, _VOUCHED_AT = 0.6, 0.9
 # Odd answers that get nothing teach little, so the queue lets go of them before the review does.
 _REJECTIONS_TO_STOP_ASKING, _REJECTIONS_TO_TRUST = 1, 2
+# By log length against the class's: a short one is mostly "no idea", a full one may be original.
+_MOST_TRUST = (-1.0, 0.0), (0.9, 0.3)
 _ROWS_PER_BLOCK = 4_096
 
 
@@ -157,6 +159,8 @@ class Model:
             )
         probabilities = self._probabilities(rows, self._best_estimates(kernel), variance)
         marks = marks_of(probabilities, self.pool.counts, self.points)
+        if self._levels_seen == 1:
+            marks = np.full(len(rows), self.levels[0])
         probabilities = tempered(probabilities, self.rows)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
         wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_TRUST)
@@ -220,7 +224,9 @@ class Model:
             nearest = likeness.max(axis=0) / norms[rows[odd]]
             oddness[odd] *= np.interp(nearest, [_VOUCHED_FROM, _VOUCHED_AT], [1, 0])
         rejected = self.pool.oddness[self.rows[self.levels == 0]].sum()
-        oddness *= 1 - probabilities[:, 0] * np.minimum(rejected / rejections, 1) ** 2
+        lengths = self.pool.log_lengths
+        most = np.interp(lengths[rows] - lengths.sum() / max(len(lengths), 1), *_MOST_TRUST)
+        oddness *= 1 - probabilities[:, 0] * most * np.minimum(rejected / rejections, 1) ** 2
         return towards_even(probabilities, oddness[:, None])
 
 

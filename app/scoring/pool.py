@@ -16,6 +16,7 @@ from app.scoring.encoder import Embeddings
 from app.scoring.factors import GrowingFactors
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
+from app.scoring.stance import stances
 from app.scoring.tokens import characters, spaced_tokens, stems, without_punctuation
 
 _PROBES = 96
@@ -83,7 +84,10 @@ class Pool:
         lengths = np.array([1 + len(text) for text in spaced], dtype=np.float32)
         self.phrases = kernels.phrase_kernel(Ngrams(characters(words), range(4, 7)), 0.34)
         self.spelling = kernels.spelling_kernel(Ngrams(characters(spaced), range(1, 4)), 0.14)
-        self.word_parts = WordParts(Ngrams(characters(words[: len(texts)]), range(4, 5)))
+        self.stances = stances(spaced)
+        usual_stance = np.median(self.stances) if len(spaced) else 0
+        alignment = np.cos(self.stances[: len(texts)] - usual_stance)
+        self.word_parts = WordParts(Ngrams(characters(words[: len(texts)]), range(4, 5)), alignment)
         self._kernels: list[kernels.Kernel] = [
             self.phrases,
             self.spelling,
@@ -98,8 +102,8 @@ class Pool:
         self.oddness = self._oddness(words, meanings)
         """From 0 to 1: how much each row looks off-topic, scrambled or pasted."""
         shared = consensus(self.phrases.ngrams, len(texts), meanings)
-        # Keyword heaps and the pasted question are full of the class's words.
-        shared = np.minimum(shared, shared * (1 - self.oddness))
+        # Keyword heaps, the pasted question and denials are full of the class's words.
+        shared = np.minimum(shared, shared * (1 - self.oddness) * alignment)
         # As a kernel too, so that grades can cancel it where most of the class is wrong.
         self._kernels.append(
             kernels.TraitKernel(np.pad(_DOUBT_OF_CONSENSUS * shared, (0, len(hints.texts))))
@@ -174,7 +178,8 @@ class Pool:
     def _column(self, row: int) -> Singles:
         # Always one at a time: a batched product would round differently.
         columns = [kernel.column(row) for kernel in self._kernels]
-        return self.gain * sum(columns[1:], start=columns[0])
+        agreement: Singles = np.cos(self.stances - self.stances[row])
+        return self.gain * agreement * sum(columns[1:], start=columns[0])
 
     def _likeness(self, hint: str) -> Floats:
         row = len(self) + self.hints.texts.index(hint)

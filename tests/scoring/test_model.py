@@ -174,6 +174,18 @@ def test_an_odd_answer_is_trusted_once_its_like_is_graded():
     assert after.confidence[301] > 0.6
 
 
+def test_rejected_junk_does_not_make_a_zero_for_an_original_answer_look_sure():
+    junk = ["idk", "no idea sorry", "qwpoe zxmcn", "skip"]
+    original = "Chloroplasts harvest photons, splitting H2O, whereupon RuBisCO fixes CO2 molecules."
+    pool = ANSWERS.pool(*junk, original)
+    rows = np.append(np.arange(60), [300, 301, 302])
+
+    prediction = fit(pool, rows, np.append(ANSWERS.levels[:60], [0, 0, 0]), POINTS).predict()
+
+    assert prediction.levels[303] == 0
+    assert prediction.confidence[303] > 0.75 > 0.55 > prediction.confidence[304]
+
+
 def test_held_out_estimates_are_those_of_refitting_without_each():
     kernel = POOL.kernel(np.arange(12), np.arange(12)) + 1
     targets = ANSWERS.levels[:12, None] / 3

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from app.scoring.model import fit
+from app.scoring.pool import Pool
+from app.scoring.queue import next_rows
+
+RIGHT = ["copper", "it is copper", "the copper", "coper", "copper wire", "copper i think"]
+WRONG = ["plastic", "it is plastic", "wood", "glass", "the rubber", "plastik"]
+GRADED, LEVELS = np.array([0, 1, 2, 3, 6, 7, 8, 9]), np.repeat([1, 0], 4)
+
+
+def pool_with(*texts):
+    texts = [*RIGHT, *WRONG, *texts]
+    return Pool(texts, np.ones(len(texts), dtype=np.int64))
+
+
+@pytest.mark.parametrize(
+    "turned", ["not copper", "It isn’t copper", "copper or plastic", "nicht copper", "不是 copper"]
+)
+def test_a_denied_or_hedged_right_answer_is_doubted_and_asked_about(turned):
+    pool = pool_with(turned, "copper!")
+    model = fit(pool, GRADED, LEVELS, [0, 1])
+    chances = model.predict().probabilities[:, 1]
+
+    assert chances[-2] < 0.75 and chances[-1] > 0.9
+    assert 12 in next_rows(model, pool.counts > 0, 3, np.random.default_rng(0))
+
+
+def test_grades_teach_what_a_denial_deserves():
+    pool = pool_with("not copper", "not plastic", "it is not copper", "it is not plastic")
+    model = fit(pool, np.append(GRADED, [12, 13]), np.append(LEVELS, [0, 1]), [0, 1])
+
+    assert model.predict().levels[[4, 11, 14, 15]].tolist() == [1, 0, 0, 1]
