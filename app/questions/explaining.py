@@ -16,6 +16,9 @@ from app.grading.roster import NO_ROW
 from app.scoring.explain import Phrase, explain
 from app.scoring.marks import NO_LEVEL, Source
 
+LEAST_LIKENESS = 0.25
+LEAST_TELLING_GUESS = 0.05
+
 
 @dataclass(frozen=True)
 class Similar:
@@ -33,8 +36,18 @@ class Reasons:
     confidence: float | None = None
     similar: tuple[Similar, ...] = ()
     phrases: tuple[Phrase, ...] = ()
+    first_guess: float = 0.0
+    """How far being like the class and the model answer moved it, as a share of the scale."""
     outdated: bool = False
     """The mark is frozen or kept from earlier, and the model explained would now give another."""
+
+    @property
+    def is_unlike_the_graded(self) -> bool:
+        return all(one.similarity < LEAST_LIKENESS for one in self.similar)
+
+    @property
+    def first_guess_tells(self) -> bool:
+        return abs(self.first_guess) >= LEAST_TELLING_GUESS
 
 
 def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> Reasons:
@@ -64,5 +77,6 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
             for one in found.neighbours
         ),
         phrases=found.phrases,
+        first_guess=found.first_guess,
         outdated=bool(model.predict().levels[row] != level),
     )

@@ -71,9 +71,11 @@ def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advic
     unseen = [share.level for share in shares if share.examples == 0]
     if len(unseen) < len(shares):
         search = f"{home}/answers?{urlencode({'prompt': prompt.id})}"
+        # The bottom and the top of the scale matter most.
+        named = unseen[:1] + unseen[1:][1 - MOST_UNSEEN_NAMED :]
         advice += [
             Advice(f"No {level.points}-point answer seen yet.", "Search for one", search)
-            for level in unseen[-MOST_UNSEEN_NAMED:]
+            for level in named
         ]
     if not prompt.reference and not progress.is_taught:
         text = "A model answer helps the machine, most of all before your first grades."

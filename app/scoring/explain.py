@@ -7,11 +7,14 @@ import numpy as np
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
 from app.scoring.model import Model
+from app.scoring.regression import BIAS
 from app.scoring.tokens import PUNCTUATION, characters, spaced_tokens, token_pattern
 
 _MAX_PHRASE_TOKENS = 4
 # A phrase grows over the words beside it that pull at least this hard, relative to its strongest.
 _JOINING_SHARE = 0.4
+# Weaker phrases are noise: as a share of the scale, and of the strongest phrase.
+_LEAST_EFFECT, _LEAST_SHARE = 0.01, 0.1
 
 
 @dataclass(frozen=True)
@@ -37,31 +40,41 @@ class Explanation:
     """The most similar first."""
     phrases: tuple[Phrase, ...]
     """The largest effect first, whatever its sign."""
+    first_guess: float = 0.0
+    """What the grades leave of the pool's first guess at this answer, as a share of the scale."""
 
 
 def explain(model: Model, row: int, *, neighbours: int = 3, phrases: int = 5) -> Explanation:
     """The phrases' effects are the character n-grams' part of the estimate, split by token.
 
-    The embedding's part belongs to no word, and shows only in the neighbours.
+    The embedding's part belongs to no word, and shows only in the neighbours. The phrases tell
+    what the grades say, not how the grades differ from the first guess: or the reference's own
+    words would seem to lower a mark.
     """
     others = model.rows != row
     rows, levels = model.rows[others], model.levels[others]
     similarity = model.pool.similarity(rows, np.array([row]))[:, 0]
     nearest = np.argsort(-similarity, kind="stable")[:neighbours]
+    whitener, lean = model.regression.whitener, model.pool.lean
+    of_guess = whitener.T @ (whitener @ lean[model.basis])
+    confirmed = of_guess @ (model.pool.kernel(model.basis, np.array([row]))[:, 0] + BIAS)
     return Explanation(
         tuple(Neighbour(int(rows[i]), int(levels[i]), float(similarity[i])) for i in nearest),
-        _telling_phrases(model, row, phrases),
+        _telling_phrases(model, row, model.regression.coefficients[:, 0] + of_guess, phrases),
+        float(lean[row] - confirmed),
     )
 
 
-def _telling_phrases(model: Model, row: int, count: int) -> tuple[Phrase, ...]:
+def _telling_phrases(
+    model: Model, row: int, coefficients: Floats, count: int
+) -> tuple[Phrase, ...]:
     pool, text = model.pool, model.pool.texts[row]
     matches = list(token_pattern().finditer(text))
     tokens = [spaced_tokens(match[0], case_sensitive=pool.case_sensitive) for match in matches]
     words = np.flatnonzero([token not in PUNCTUATION for token in tokens])
     if not len(words) or len(np.unique(model.levels)) < 2:
         return ()
-    pulls = pool.gain * model.regression.coefficients[:, 0]
+    pulls = pool.gain * coefficients * np.cos(pool.stances[model.basis] - pool.stances[row])
     spelling = pool.spelling.ngram_effects(row, model.basis, pulls)
     phrasing = pool.phrases.ngram_effects(row, model.basis, pulls)
     word_tokens = [tokens[i] for i in words]
@@ -71,14 +84,18 @@ def _telling_phrases(model: Model, row: int, count: int) -> tuple[Phrase, ...]:
         parts = pool.word_parts.ngrams
         emphasised = np.zeros(len(parts.texts_holding), dtype=np.float32)
         emphasised[model.emphasis.keys] = model.emphasis.effects[:, 0]
+        emphasised *= pool.word_parts.alignment[row]
         effects[words] += _token_effects(parts, emphasised, word_tokens)
-    effects *= model.points[-1] - model.points[0]
+    scale = model.points[-1] - model.points[0]
+    effects *= scale
 
     phrases = []
     for first, last in _runs(effects, words):
         start, end = matches[first].start(), matches[last].end()
         phrases.append(Phrase(text[start:end], start, end, float(effects[first : last + 1].sum())))
-    return tuple(sorted(phrases, key=lambda phrase: -abs(phrase.effect))[:count])
+    phrases.sort(key=lambda phrase: -abs(phrase.effect))
+    least = max([_LEAST_EFFECT * scale, *(_LEAST_SHARE * abs(one.effect) for one in phrases[:1])])
+    return tuple(phrase for phrase in phrases[:count] if abs(phrase.effect) >= least)
 
 
 def _token_effects(ngrams: Ngrams, by_ngram: Singles, tokens: list[str]) -> Floats:

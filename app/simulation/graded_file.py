@@ -12,7 +12,7 @@ from app.formats.errors import Ambiguous, FileRefused, quoted
 from app.formats.names import column_key, tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import Table, read_table
-from app.points import to_units
+from app.points import from_units, to_units
 from app.scoring.marks import Flags, Ints
 from app.scoring.pool import NO_HINTS, Hints
 from app.scoring.twins import twin_key
@@ -140,7 +140,8 @@ def _points(name: str, responses: list[_Response], scale: Sequence[Decimal]) -> 
     units = set(map(to_units, scale)) or {response.units for response in responses}
     for response in responses:
         if response.units not in units:
-            raise FileRefused("This score is not one of the --levels.", response.line)
+            score = f"{from_units(response.units):f}"
+            raise FileRefused(f"The score {score} is not one of the --levels.", response.line)
     if len(units) > MOST_LEVELS:
         raise FileRefused(
             f"The question {quoted(name)} has {len(units):,} different scores, and a scale can "

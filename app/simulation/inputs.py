@@ -8,7 +8,7 @@ from pathlib import Path
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from app.formats.errors import FileRefused, quoted
-from app.formats.numbers import parse_points
+from app.formats.scale_text import typed_points
 from app.scoring.encoder import DEFAULT_ENCODER, EncoderUnavailable, load_encoder
 from app.simulation.graded_file import MOST_LEVELS, GradedFile, read_graded_file, read_hints
 from app.simulation.plan import CannotSimulate
@@ -57,7 +57,7 @@ def embedder(name: str, cache: Path, threads: int, notes: list[str]) -> Embedder
 
 def _scale(levels: str) -> list[Decimal]:
     with _about("--levels"):
-        scale = sorted({parse_points(level) for level in levels.split(",")})
+        scale = sorted(set(typed_points(levels, MOST_LEVELS)))
     if not 2 <= len(scale) <= MOST_LEVELS:
         raise CannotSimulate(f"--levels needs 2 to {MOST_LEVELS} different numbers, such as 0,1,2.")
     return scale

@@ -32,7 +32,7 @@ ScoreColumn = Annotated[str, Option(help="The column with the marks.", rich_help
 Levels = Annotated[
     str | None,
     Option(
-        help="Every question's scale, such as 0,0.5,1. Otherwise the scores that each was given.",
+        help="Every question's scale, such as 0-3 or 0,0.5,1. Otherwise the scores it was given.",
         rich_help_panel=FILE_PANEL,
     ),
 ]

@@ -18,7 +18,7 @@ def findings(study: Study) -> list[str]:
         )
         sentences.append(
             f"At {savings.seconds_per_answer:g} seconds an answer, that saves "
-            f"{duration(effort.minutes_saved)} of grading."
+            f"{duration(effort.minutes_saved)} of grading, before any review of the other marks."
             if effort.grades < savings.answers
             else "That saves no time: with these answers, grade them all by hand."
         )

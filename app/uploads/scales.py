@@ -1,6 +1,5 @@
 """Scales for the questions of a file: typed by the teacher, or suggested from what it holds."""
 
-import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -8,50 +7,24 @@ from app.errors import Invalid
 from app.exams.scales import MAX_LEVELS, Scale, listed, plain_scale
 from app.formats.answers import Answer, AnswerFile, Question
 from app.formats.errors import Ambiguous, FileRefused, quoted
-from app.formats.numbers import parse_points
+from app.formats.scale_text import USUAL_STEPS, filled, typed_points
 from app.points import from_units, to_units
 
 Scales = dict[int, Scale]
 """By the position of the question in the file."""
 
 LONGEST_TYPED = 2_000
-_RANGE = re.compile(
-    r"(?:(?P<low>-?[\d.,]+) ?(?:-|–|to) ?(?P<high>[\d.,½]+)|(?P<most>[\d.½]+))"
-    r"(?: by (?P<step>[\d.,½]+))?"
-)
-_USUAL_STEPS = (Decimal(1), Decimal("0.5"), Decimal("0.25"))
 
 
 def parse_scale(text: str) -> Scale:
-    """From `2`, `0-3`, `0-2 by 0.5`, `0, 0.5, 1` or, with decimal commas, `0; 0,5; 1`."""
     try:
         if len(text) > LONGEST_TYPED:
             raise Invalid("It is too long.")
-        return plain_scale(_typed_points(" ".join(text.lower().split()).strip(" ,;")))
+        return plain_scale(typed_points(text, MAX_LEVELS))
     except (FileRefused, Invalid) as error:
         raise Invalid(
             f"{quoted(text)} is not a scale. {error.message} Write it like 0-3 or 0, 0.5, 1."
         ) from error
-
-
-def _typed_points(text: str) -> set[Decimal] | list[Decimal]:
-    if span := _RANGE.fullmatch(text):
-        ends = {parse_points(span["low"] or "0"), parse_points(span["high"] or span["most"])}
-        steps = [parse_points(span["step"])] if span["step"] else _USUAL_STEPS
-        if (points := _filled(ends, steps)) is None:
-            raise Invalid(f"Its steps must reach its end, in at most {MAX_LEVELS} levels.")
-        return points
-    return [parse_points(part) for part in re.split(r"[; ]+" if ";" in text else "[, ]+", text)]
-
-
-def _filled(points: set[Decimal], steps: Iterable[Decimal]) -> set[Decimal] | None:
-    """From the lowest of the points to the highest, in the first step that meets them all."""
-    low, high = min(points), max(points)
-    for step in steps:
-        fits = to_units(step) > 0 and high - low < step * MAX_LEVELS
-        if fits and all((value - low) % step == 0 for value in points):
-            return {low + step * count for count in range(int((high - low) / step) + 1)}
-    return None
 
 
 def suggest_scales(file: AnswerFile, levels: Sequence[Decimal] | None) -> Scales:
@@ -74,7 +47,7 @@ def _suggested(marks: set[Decimal | None], most: Decimal | None) -> set[Decimal]
         points.add(Decimal(1))
     if len(points) > MAX_LEVELS:
         return {min(points), max(points)}
-    return _filled(points, _USUAL_STEPS[:2]) or points
+    return filled(points, USUAL_STEPS[:2], MAX_LEVELS) or points
 
 
 def check_marks_fit(

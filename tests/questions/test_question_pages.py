@@ -32,6 +32,20 @@ def test_a_mark_is_explained_by_graded_answers_and_its_own_words(teacher):
     assert "raised it" in teacher.page(f"/responses/{new['id']}")
 
 
+def test_a_mark_for_an_answer_unlike_any_graded_says_so(teacher):
+    texts = [
+        f"the {cause}, reason {n}" for n in range(6) for cause in ("sun is near", "axis tilts")
+    ]
+    rows = [(f"s{n}", "Q", text, n % 2) for n, text in enumerate(texts)]
+    new = [("like", "Q", "the axis tilts, reason 9", ""), ("unlike", "Q", "Obliquity", "")]
+    exam = teacher.upload([*rows, *new], score_column="score")
+
+    like, unlike = (teacher.page(f"/responses/{one['id']}") for one in teacher.scores(exam)[-2:])
+
+    for remark in ("Nothing much like this answer", "little in common with what the class wrote"):
+        assert remark in unlike and remark not in like
+
+
 def test_the_queue_follows_the_chosen_strategy(teacher):
     rows = [(f"s{n}", "Q", f"the axis is tilted {n}", 1 if n < 3 else "") for n in range(30)]
     exam = teacher.upload([*rows, ("odd", "Q", "zzzz qqqq", "")], score_column="score")

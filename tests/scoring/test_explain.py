@@ -5,7 +5,7 @@ import pytest
 
 from app.scoring.explain import Explanation, explain
 from app.scoring.model import fit
-from app.scoring.pool import Pool
+from app.scoring.pool import Hints, Pool
 from tests.scoring.answers import plant_answers
 
 ANSWERS = plant_answers(200)
@@ -42,7 +42,25 @@ def test_phrases_are_separate_pieces_of_the_text_largest_first():
 
 
 def test_no_grades_explain_nothing():
-    assert explain(ANSWERS.fit(MODEL.pool, 0), 0) == Explanation((), ())
+    found = explain(ANSWERS.fit(MODEL.pool, 0), 0)
+    assert found == Explanation((), (), first_guess=MODEL.pool.lean[0])
+
+
+def test_words_of_next_to_no_effect_are_left_out():
+    effects = [abs(phrase.effect) for phrase in explain(MODEL, 200, phrases=20).phrases]
+    assert min(effects) >= 0.1 * max(effects)
+
+
+def test_the_references_own_words_never_seem_to_lower_a_mark():
+    reference = "It simulates portions of the desired product"
+    texts = [reference, "it is a first try", "to test things early", "no real use", "saves money"]
+    texts.append("A prototype simulates portions of the desired product")
+    pool = Pool(texts, np.ones(6, dtype=np.int64), hints=Hints(references=(reference,)))
+
+    found = explain(fit(pool, np.arange(5), np.array([5, 4, 4, 3, 4]), range(6)), 5)
+
+    assert found.phrases
+    assert all(phrase.effect > 0 for phrase in found.phrases if phrase.text in reference)
 
 
 @pytest.mark.parametrize(

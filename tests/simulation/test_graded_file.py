@@ -62,7 +62,7 @@ def test_a_file_that_cannot_be_replayed_is_refused_with_the_reason(text, message
 
 
 def test_a_score_off_the_given_scale_names_its_line():
-    with pytest.raises(FileRefused, match=r"Line 3: .* --levels"):
+    with pytest.raises(FileRefused, match=r"Line 3: The score \d.* --levels"):
         read(HEADER + "q,yes,1\nq,so so,0.5\n", scale=[Decimal(0), Decimal(1)])
 
 

@@ -113,7 +113,7 @@ def test_only_what_changed_is_replayed(replayed):
 
     assert (replays(), replays()) == (4, 0)
     assert replays("--runs", "2") == 4
-    for changed in ("--grades=4", "--seeds=random", "--levels=0,1,2,3", "--random-seed=1"):
+    for changed in ("--grades=4", "--seeds=random", "--levels=0-3", "--random-seed=1"):
         assert replays(changed) == 4
     Path("marks.csv").write_text(Path("marks.csv").read_text().replace("idea 0,0", "idea 0,1", 1))
     assert replays() == 2
@@ -164,7 +164,7 @@ def test_tiny_and_one_sided_questions_are_replayed(seeds):
         (["--learner", "svm", "--strategy", "default"], "needs the default learner"),
         (["--score-column", "mark"], "marks.csv: Line 1: There is no column “mark”"),
         (["--levels", "0,one"], "--levels: “one” is not a number"),
-        (["--levels", "1"], "different numbers"),
+        (["--levels", "1,1"], "different numbers"),
         (["--language", "klingon"], "no lemmas for “klingon”"),
         (["--prompts", "marks.csv"], "no column “question” or “reference”"),
         (["--out", "marks.csv/inside"], "marks.csv"),
