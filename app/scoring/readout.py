@@ -9,7 +9,7 @@ _RARITY_POWER = 0.25
 # On a fine scale, a mark also gets credit for the levels within about this share of the scale.
 _NEAR_MISS = 0.04
 # A prompt's ease is how far the likeliest levels' mean chance is above a blind guess.
-_USUAL_EASE, _TEMPERING = 0.44, 1.4
+_USUAL_EASE, _TEMPERING = 0.46, 1.4
 
 
 def marks_of(probabilities: Floats, counts: Ints, points: Floats) -> Ints:
