@@ -134,7 +134,8 @@ def test_no_get_route_tells_an_auditor_anything_of_the_machines_marks(site, teac
     teacher.put(f"{home}/overall", bands=BANDS)
     teacher.work("/prompts/1", DEMO_TRUTH, 10)
     # Which answer teaching serves next shows no mark, but would follow the model.
-    body(teacher.client.patch("/prompts/1", json={"strategy": "random"}))
+    for prompt in exam["prompts"]:
+        body(teacher.client.patch(f"/prompts/{prompt['id']}", json={"strategy": "random"}))
     reviewed = teacher.work(f"{home}/review", DEMO_TRUTH, 5)
     teacher.audit(exam, DEMO_TRUTH, 2)
     listing = teacher.get(f"{home}/scores", limit=10)["next"].partition("?")[2].split("&")

@@ -37,7 +37,7 @@ def test_confidence_follows_an_inconsistent_teacher():
     right = (prediction.levels == answers.levels[300:]).mean()
 
     assert right < 0.8
-    assert prediction.confidence.mean() == pytest.approx(right, abs=0.12)
+    assert right - 0.15 < prediction.confidence.mean() < right + 0.05
 
 
 def test_a_restart_gives_the_same_marks():
