@@ -4,6 +4,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 UNITS_PER_POINT = 10_000
 MAX_POINTS = 10_000
+MAX_LEVELS = 101
 
 
 def to_units(points: Decimal | int) -> int:

@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.errors import Conflict
 from app.exams.models import Exam, Prompt
-from app.exams.scales import MAX_LEVELS
 from app.grading.grades import Verdict, record_grades, responses_in
 from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.models import Purpose
+from app.points import MAX_LEVELS
 
 
 @dataclass(frozen=True)

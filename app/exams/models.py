@@ -43,11 +43,6 @@ class Exam(Numbered):
     course: Mapped[Course] = relationship()
 
 
-def has_missing_points(auto_marks: dict[str, Any]) -> bool:
-    """Whether the file lacked some of a student's auto-marked points, leaving no whole total."""
-    return None in auto_marks.values()
-
-
 class Student(Numbered):
     __tablename__ = "students"
     __table_args__ = (UniqueConstraint("exam_id", "key"),)

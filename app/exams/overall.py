@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.caching import remember
-from app.exams.models import Exam, Student, has_missing_points
+from app.exams.models import Exam, Student
 from app.points import to_units
 from app.scoring.marks import Ints
 from app.scoring.overall import Rule, SumRule, TableRule
@@ -122,7 +122,7 @@ def lacking_points(db: Session, exam: Exam, rule: OverallRule) -> Ints:
 
     def load() -> Ints:
         rows = db.execute(select(Student.id, Student.auto_marks).where(Student.exam_id == exam.id))
-        return np.array([one.id for one in rows if has_missing_points(one.auto_marks)], np.int64)
+        return np.array([one.id for one in rows if None in one.auto_marks.values()], np.int64)
 
     if rule.table:
         return np.zeros(0, np.int64)

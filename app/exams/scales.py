@@ -6,9 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from app.errors import Invalid
-from app.points import MAX_POINTS, from_units, to_units
-
-MAX_LEVELS = 101
+from app.points import MAX_LEVELS, MAX_POINTS, from_units, to_units
 
 
 @dataclass(frozen=True)

@@ -122,8 +122,8 @@ def _latest(grades: Iterable[_Given]) -> list[_Given]:
     return list(held.values())
 
 
-def _standing(grades: Iterable[_Given]) -> list[_Given]:
-    return [grade for grade in _latest(grades) if grade.level is not None]
+def _standing(latest: list[_Given]) -> list[_Given]:
+    return [grade for grade in latest if grade.level is not None]
 
 
 def _level_for_twins(grades: list[_Given]) -> int | None:
@@ -136,7 +136,7 @@ def _level_for_twins(grades: list[_Given]) -> int | None:
 
 def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
     by_row = defaultdict(list)
-    for grade in _standing(grade for grade in grades if not grade.apart):
+    for grade in _standing(_latest(grade for grade in grades if not grade.apart)):
         by_row[int(roster.row[grade.place])].append(grade)
     by_row.pop(NO_ROW, None)
     graded_rows = np.array(list(by_row), np.int64)
@@ -154,7 +154,8 @@ def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
     by_rule = roster.blank & (roster.predicted == NO_LEVEL)
     level[by_rule], source[by_rule] = 0, Source.RULE
     apart = np.zeros(len(level), bool)
-    own = _standing(grades)
+    latest = _latest(grades)
+    own = _standing(latest)
     places = [grade.place for grade in own]
     level[places] = [grade.level for grade in own]
     source[places] = Source.HUMAN
@@ -162,7 +163,7 @@ def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
     # A grade that overruled twins or the rule for blanks must not fall back on them unseen.
     again = [
         grade.place
-        for grade in _latest(grades)
+        for grade in latest
         if grade.level is None and (grade.apart or by_rule[grade.place])
     ]
     level[again], source[again], apart[again] = NO_LEVEL, Source.NONE, True

@@ -87,9 +87,12 @@ def set_history(db: Session, exam: Exam, history: History) -> list[str]:
 
 def _under_names(history: History, names: list[str]) -> History:
     """A retyped name, such as "q1" for "Q1", counts as the one prompt that it looks like."""
+    looking_like = defaultdict(list)
+    for name in names:
+        looking_like[lookalike_key(name)].append(name)
     gathered: History = defaultdict(list)
     for written, rows in history.items():
-        alike = [name for name in names if lookalike_key(name) == lookalike_key(written or "")]
+        alike = looking_like[lookalike_key(written or "")]
         gathered[alike[0] if len(alike) == 1 else written] += rows
     return gathered
 

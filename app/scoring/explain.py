@@ -7,7 +7,6 @@ import numpy as np
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
 from app.scoring.model import Model
-from app.scoring.regression import BIAS
 from app.scoring.tokens import PUNCTUATION, characters, spaced_tokens, token_pattern
 
 _MAX_PHRASE_TOKENS = 4
@@ -40,7 +39,7 @@ class Explanation:
     """The most similar first."""
     phrases: tuple[Phrase, ...]
     """The largest effect first, whatever its sign."""
-    first_guess: float = 0.0
+    first_guess: float
     """What the grades leave of the pool's first guess at this answer, as a share of the scale."""
 
 
@@ -57,7 +56,7 @@ def explain(model: Model, row: int, *, neighbours: int = 3, phrases: int = 5) ->
     nearest = np.argsort(-similarity, kind="stable")[:neighbours]
     whitener, lean = model.regression.whitener, model.pool.lean
     of_guess = whitener.T @ (whitener @ lean[model.basis])
-    confirmed = of_guess @ (model.pool.kernel(model.basis, np.array([row]))[:, 0] + BIAS)
+    confirmed = of_guess @ model.kernel(np.array([row]))[:, 0]
     return Explanation(
         tuple(Neighbour(int(rows[i]), int(levels[i]), float(similarity[i])) for i in nearest),
         _telling_phrases(model, row, model.regression.coefficients[:, 0] + of_guess, phrases),
@@ -74,7 +73,7 @@ def _telling_phrases(
     words = np.flatnonzero([token not in PUNCTUATION for token in tokens])
     if not len(words) or len(np.unique(model.levels)) < 2:
         return ()
-    pulls = pool.gain * coefficients * np.cos(pool.stances[model.basis] - pool.stances[row])
+    pulls = pool.gain * coefficients * pool.agreement(row)[model.basis]
     spelling = pool.spelling.ngram_effects(row, model.basis, pulls)
     phrasing = pool.phrases.ngram_effects(row, model.basis, pulls)
     word_tokens = [tokens[i] for i in words]
@@ -94,7 +93,8 @@ def _telling_phrases(
         start, end = matches[first].start(), matches[last].end()
         phrases.append(Phrase(text[start:end], start, end, float(effects[first : last + 1].sum())))
     phrases.sort(key=lambda phrase: -abs(phrase.effect))
-    least = max([_LEAST_EFFECT * scale, *(_LEAST_SHARE * abs(one.effect) for one in phrases[:1])])
+    strongest = abs(phrases[0].effect) if phrases else 0.0
+    least = max(_LEAST_EFFECT * scale, _LEAST_SHARE * strongest)
     return tuple(phrase for phrase in phrases[:count] if abs(phrase.effect) >= least)
 
 

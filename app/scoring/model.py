@@ -74,7 +74,7 @@ class Model:
             targets = self._targets - pool.lean[rows, None]
             self.regression = regress_with(self._factors.whitener, targets)
         else:
-            self.regression = self._regress(self._kernel(rows), NOISE)
+            self.regression = self._regress(self.kernel(rows), NOISE)
         self._steps = fit_steps(
             self.regression.held_out + pool.lean[rows, None],
             self._sharpness(rows, self.regression.held_out_variance),
@@ -106,7 +106,7 @@ class Model:
 
     def rough_doubt(self, rows: Ints | None = None) -> Floats:
         """As `assess` gives it, without the variances, which take most of its time."""
-        kernel = self._kernel(rows)
+        kernel = self.kernel(rows)
         rows = np.arange(len(self.pool)) if rows is None else rows
         usual = _USUAL_NOVELTY * (self.pool.diagonal[rows] + NOISE)
         return self._doubt(rows, kernel, usual)
@@ -118,7 +118,7 @@ class Model:
             variance = self._variance(every, self._factors.whitened)
             doubt = self._doubt(every, self._factors.kernel, variance)
             return Assessment(doubt[rows], variance[rows])
-        kernel = self._kernel(rows)
+        kernel = self.kernel(rows)
         variance = self._variance(rows, self.regression.whitened(kernel))
         return Assessment(self._doubt(rows, kernel, variance), variance)
 
@@ -128,7 +128,7 @@ class Model:
         if self._factors:
             whitened = self._factors.whitened.take(both, axis=1)
         else:
-            whitened = self.regression.whitened(self._kernel(both))
+            whitened = self.regression.whitened(self.kernel(both))
         explained = whitened[:, : len(rows)].T @ whitened[:, len(rows) :]
         return np.asarray(self.pool.kernel(rows, others) + BIAS - explained)
 
@@ -140,7 +140,7 @@ class Model:
         if self._factors:
             estimates = (pulls @ self._factors.kernel)[witnesses]
         else:
-            estimates = pulls @ self._kernel(witnesses)
+            estimates = pulls @ self.kernel(witnesses)
         places = estimates + self.pool.lean[witnesses]
         return self.pool.word_parts.emphasise(self.regression, self.rows, places)
 
@@ -150,7 +150,7 @@ class Model:
         return np.asarray(1 - wary.max(axis=1))
 
     def _predict_pool(self) -> Prediction:
-        rows, kernel = np.arange(len(self.pool)), self._kernel(None)
+        rows, kernel = np.arange(len(self.pool)), self.kernel(None)
         variance = np.empty(len(rows))
         for start in range(0, len(rows), _ROWS_PER_BLOCK):
             block = slice(start, start + _ROWS_PER_BLOCK)
@@ -158,9 +158,10 @@ class Model:
                 rows[block], self.regression.whitened(kernel[:, block])
             )
         probabilities = self._probabilities(rows, self._best_estimates(kernel), variance)
-        marks = marks_of(probabilities, self.pool.counts, self.points)
         if self._levels_seen == 1:
             marks = np.full(len(rows), self.levels[0])
+        else:
+            marks = marks_of(probabilities, self.pool.counts, self.points)
         probabilities = tempered(probabilities, self.rows)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
         wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_TRUST)
@@ -179,7 +180,7 @@ class Model:
         regression = self._regress(extended[:, self.rows], NOISE * (1 + weight / 2), weight)
         return regression.estimates(extended)
 
-    def _kernel(self, rows: Ints | None) -> Singles:
+    def kernel(self, rows: Ints | None) -> Singles:
         """The basis by `rows`, or by the whole pool, plus BIAS. Not to be written to."""
         if self._factors:
             return self._factors.kernel if rows is None else self._factors.kernel.take(rows, axis=1)

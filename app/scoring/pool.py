@@ -84,9 +84,9 @@ class Pool:
         lengths = np.array([1 + len(text) for text in spaced], dtype=np.float32)
         self.phrases = kernels.phrase_kernel(Ngrams(characters(words), range(4, 7)), 0.34)
         self.spelling = kernels.spelling_kernel(Ngrams(characters(spaced), range(1, 4)), 0.14)
-        self.stances = stances(spaced)
-        usual_stance = np.median(self.stances) if len(spaced) else 0
-        alignment = np.cos(self.stances[: len(texts)] - usual_stance)
+        self._stances = stances(spaced)
+        usual_stance = np.median(self._stances) if len(spaced) else 0
+        alignment = np.cos(self._stances[: len(texts)] - usual_stance)
         self.word_parts = WordParts(Ngrams(characters(words[: len(texts)]), range(4, 5)), alignment)
         self._kernels: list[kernels.Kernel] = [
             self.phrases,
@@ -161,6 +161,10 @@ class Pool:
         cosines: Floats = kernel / np.outer(self._norms[rows_a], self._norms[rows_b])
         return cosines.clip(-1, 1)
 
+    def agreement(self, row: int) -> Singles:
+        """The factor that the texts' stances put on their kernel values with `row`."""
+        return np.asarray(np.cos(self._stances - self._stances[row]))
+
     def _cached_columns(self, rows: list[int]) -> Iterator[Singles]:
         with self._lock:
             found = [self._columns.get(row) for row in rows]
@@ -178,8 +182,7 @@ class Pool:
     def _column(self, row: int) -> Singles:
         # Always one at a time: a batched product would round differently.
         columns = [kernel.column(row) for kernel in self._kernels]
-        agreement: Singles = np.cos(self.stances - self.stances[row])
-        return self.gain * agreement * sum(columns[1:], start=columns[0])
+        return self.gain * self.agreement(row) * sum(columns[1:], start=columns[0])
 
     def _likeness(self, hint: str) -> Floats:
         row = len(self) + self.hints.texts.index(hint)

@@ -12,13 +12,12 @@ from app.formats.errors import Ambiguous, FileRefused, quoted
 from app.formats.names import column_key, tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import Table, read_table
-from app.points import from_units, to_units
+from app.points import MAX_LEVELS, from_units, to_units
 from app.scoring.marks import Flags, Ints
 from app.scoring.pool import NO_HINTS, Hints
 from app.scoring.twins import twin_key
 
 BLANK = -1
-MOST_LEVELS = 101
 REFERENCE_SEPARATOR = " | "
 TRAINING_SPLITS = ("", "train", "training")
 
@@ -142,10 +141,10 @@ def _points(name: str, responses: list[_Response], scale: Sequence[Decimal]) -> 
         if response.units not in units:
             score = f"{from_units(response.units):f}"
             raise FileRefused(f"The score {score} is not one of the --levels.", response.line)
-    if len(units) > MOST_LEVELS:
+    if len(units) > MAX_LEVELS:
         raise FileRefused(
             f"The question {quoted(name)} has {len(units):,} different scores, and a scale can "
-            f"have {MOST_LEVELS}. Round them, or name another column with --score-column."
+            f"have {MAX_LEVELS}. Round them, or name another column with --score-column."
         )
     if len(units) == 1:  # A scale needs a second level, even if nobody earned it.
         units.add(to_units(1) if 0 in units else 0)

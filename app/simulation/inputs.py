@@ -9,8 +9,9 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 
 from app.formats.errors import FileRefused, quoted
 from app.formats.scale_text import typed_points
+from app.points import MAX_LEVELS
 from app.scoring.encoder import DEFAULT_ENCODER, EncoderUnavailable, load_encoder
-from app.simulation.graded_file import MOST_LEVELS, GradedFile, read_graded_file, read_hints
+from app.simulation.graded_file import GradedFile, read_graded_file, read_hints
 from app.simulation.plan import CannotSimulate
 from app.simulation.runner import Embedder
 
@@ -57,9 +58,9 @@ def embedder(name: str, cache: Path, threads: int, notes: list[str]) -> Embedder
 
 def _scale(levels: str) -> list[Decimal]:
     with _about("--levels"):
-        scale = sorted(set(typed_points(levels, MOST_LEVELS)))
-    if not 2 <= len(scale) <= MOST_LEVELS:
-        raise CannotSimulate(f"--levels needs 2 to {MOST_LEVELS} different numbers, such as 0,1,2.")
+        scale = sorted(set(typed_points(levels)))
+    if not 2 <= len(scale) <= MAX_LEVELS:
+        raise CannotSimulate(f"--levels needs 2 to {MAX_LEVELS} different numbers, such as 0,1,2.")
     return scale
 
 

@@ -1,8 +1,6 @@
 """Carries out a merge, in one transaction. It needs `writing`, and a plan made within it."""
 
-from collections.abc import Sequence
-
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
@@ -15,11 +13,11 @@ from app.grading.samples import open_sample
 from app.jobs import Jobs
 from app.record.models import Action
 from app.record.service import note
-from app.tables import Numbered, now, random_stamp
+from app.tables import now, random_stamp
 from app.uploads import keeping, preparing
 from app.uploads.merge_plan import Plan
 from app.uploads.models import Origin
-from app.uploads.rows import ImportedGrades, Row, new_prompt, response_row
+from app.uploads.rows import ImportedGrades, insert_rows, new_prompt, response_row
 from app.uploads.scales import Scales, check_marks_fit
 from app.uploads.targets import NEW, identity, to_prompt
 
@@ -43,13 +41,13 @@ def merge(
     student_ids = _save_students(db, exam, plan)
     _retire(db, exam, [change.old.id for change in plan.changed])
     rows = [response_row(a, prompts[a.question].id, student_ids[a.student]) for a in arriving]
-    saved = [*zip(arriving, _insert(db, Response, rows), strict=True)]
+    saved = [*zip(arriving, insert_rows(db, Response, rows), strict=True)]
     successors = zip(plan.changed, saved[len(plan.added) :], strict=True)
     keeping.keep_notes(db, exam, {c.old.id: new for c, (_, new) in successors if not c.is_reworded})
     saved += [(change.answer, change.old.id) for change in plan.graded]
     grades = ImportedGrades(caller.id, at_random=at_random)
     given = [grades.row(prompts[a.question], i, a.score) for a, i in saved if a.score is not None]
-    _insert(db, Grade, given)
+    insert_rows(db, Grade, given)
 
     taught = {row["prompt_id"] for row in given}
     for position in touched:
@@ -101,7 +99,7 @@ def _remember_targets(db: Session, exam: Exam, plan: Plan, prompts: dict[int, Pr
 def _save_students(db: Session, exam: Exam, plan: Plan) -> list[int]:
     """The id of each of the file's students."""
     enrolment = plan.enrolment
-    new_ids = iter(_insert(db, Student, enrolment.new))
+    new_ids = iter(insert_rows(db, Student, enrolment.new))
     if enrolment.updates:
         db.execute(update(Student), enrolment.updates)
     if enrolment.new or enrolment.updates:
@@ -116,10 +114,3 @@ def _retire(db: Session, exam: Exam, response_ids: list[int]) -> None:
         is_replaced = select(Response.replaced_at).where(Response.id == Offer.response_id)
         offers = delete(Offer).where(Offer.exam_id == exam.id)
         db.execute(offers.where(is_replaced.scalar_subquery().is_not(None)))
-
-
-def _insert(db: Session, table: type[Numbered], rows: Sequence[Row]) -> list[int]:
-    """The new rows' ids, which rise in the order of the rows."""
-    if not rows:
-        return []
-    return sorted(db.connection().execute(insert(table).returning(table.id), rows).scalars())

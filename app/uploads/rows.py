@@ -1,15 +1,18 @@
 """What a file's students, questions and answers are stored as."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
+
+from sqlalchemy import insert
+from sqlalchemy.orm import Session
 
 from app.exams.models import Prompt
 from app.exams.scales import Scale, level_of
 from app.formats.answers import Answer, Question, Student
 from app.grading.models import Purpose
 from app.points import from_units, to_units
-from app.tables import random_stamp
+from app.tables import Numbered, random_stamp
 
 Row = dict[str, Any]
 AutoMarks = dict[str, int | None]
@@ -54,6 +57,13 @@ def response_row(answer: Answer, prompt_id: int, student_id: int) -> Row:
         "text": answer.text,
         "predicted": answer.predicted,
     }
+
+
+def insert_rows(db: Session, table: type[Numbered], rows: Sequence[Row]) -> list[int]:
+    """The new rows' ids, which rise in the order of the rows."""
+    if not rows:
+        return []
+    return sorted(db.connection().execute(insert(table).returning(table.id), rows).scalars())
 
 
 class ImportedGrades:

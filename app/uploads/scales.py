@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from app.errors import Invalid
-from app.exams.scales import MAX_LEVELS, Scale, listed, plain_scale
+from app.exams.scales import Scale, listed, plain_scale
 from app.formats.answers import Answer, AnswerFile, Question
 from app.formats.errors import Ambiguous, FileRefused, quoted
 from app.formats.scale_text import USUAL_STEPS, filled, typed_points
-from app.points import from_units, to_units
+from app.points import MAX_LEVELS, from_units, to_units
 
 Scales = dict[int, Scale]
 """By the position of the question in the file."""
@@ -20,7 +20,7 @@ def parse_scale(text: str) -> Scale:
     try:
         if len(text) > LONGEST_TYPED:
             raise Invalid("It is too long.")
-        return plain_scale(typed_points(text, MAX_LEVELS))
+        return plain_scale(typed_points(text))
     except (FileRefused, Invalid) as error:
         raise Invalid(
             f"{quoted(text)} is not a scale. {error.message} Write it like 0-3 or 0, 0.5, 1."
@@ -47,7 +47,7 @@ def _suggested(marks: set[Decimal | None], most: Decimal | None) -> set[Decimal]
         points.add(Decimal(1))
     if len(points) > MAX_LEVELS:
         return {min(points), max(points)}
-    return filled(points, USUAL_STEPS[:2], MAX_LEVELS) or points
+    return filled(points, USUAL_STEPS[:2]) or points
 
 
 def check_marks_fit(

@@ -20,7 +20,7 @@ from app.formats.answers import ReadOptions, read_answers
 from app.grading.models import Grade
 from app.tables import random_stamp
 from app.uploads.models import Upload, UploadPart
-from app.uploads.rows import ImportedGrades, auto_marks_of, response_row, student_row
+from app.uploads.rows import ImportedGrades, auto_marks_of, insert_rows, response_row, student_row
 
 ROWS_PER_PART = 10_000
 
@@ -86,7 +86,7 @@ def _store_answers(db: Session, exam: Exam, upload: Upload, answers: list[record
     student_ids = connection.scalars(students).all()
     prompt_ids = [prompt.id for prompt in prompts]
     rows = [response_row(a, prompt_ids[a.question], student_ids[a.student]) for a in answers]
-    response_ids = sorted(connection.scalars(insert(Response).returning(Response.id), rows))
+    response_ids = insert_rows(db, Response, rows)
     grades = ImportedGrades(upload.user_id, at_random=upload.scores_are_random)
     # One action for all the parts, since a file's grades are undone together.
     if given := [

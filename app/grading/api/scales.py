@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field, StringConstraints
 from app.accounts.auth import TokenHolder
 from app.accounts.models import Role
 from app.db import writing
-from app.exams.scales import MAX_LEVELS, Level, make_scale
+from app.exams.scales import Level, make_scale
 from app.exams.service import prompt_for
 from app.grading import rubric
+from app.points import MAX_LEVELS
 from app.web.context import Db
 from app.web.fields import Id, Points, Prose
 

@@ -10,11 +10,12 @@ from app.accounts.auth import SignedIn
 from app.accounts.models import Role
 from app.db import writing
 from app.errors import Conflict, Invalid
-from app.exams.scales import MAX_LEVELS, Level, Scale, make_scale
+from app.exams.scales import Level, Scale, make_scale
 from app.exams.service import prompt_for
 from app.formats.numbers import parse_points
 from app.grading import rubric
 from app.grading.freezes import held_freeze
+from app.points import MAX_LEVELS
 from app.scoring.selection import STRATEGIES
 from app.web.context import Db
 from app.web.fields import Id, Prose

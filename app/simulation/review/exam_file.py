@@ -11,10 +11,9 @@ from app.formats.errors import FileRefused, quoted
 from app.formats.names import tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import read_table
-from app.points import to_units
+from app.points import MAX_LEVELS, to_units
 from app.scoring.marks import NO_LEVEL, Flags, Ints
 from app.scoring.twins import twin_key
-from app.simulation.graded_file import MOST_LEVELS
 
 
 @dataclass(frozen=True)
@@ -135,10 +134,10 @@ def read_exam_file(
 
 
 def _scale(name: str, points: set[int]) -> Ints:
-    if len(points) > MOST_LEVELS:
+    if len(points) > MAX_LEVELS:
         raise FileRefused(
             f"The question {quoted(name)} has {len(points):,} different marks, and a scale can "
-            f"have {MOST_LEVELS}. Round them."
+            f"have {MAX_LEVELS}. Round them."
         )
     if len(points) == 1:  # A scale needs a second level, even if nobody earned it.
         points = points | {to_units(1) if 0 in points else 0}
