@@ -21,6 +21,7 @@ from app.scoring.regression import (
     regress_on_landmarks,
     regress_with,
 )
+from app.scoring.wariness import Wariness
 
 MIN_GRADES = 3
 MIN_GRADES_OF_ONE_LEVEL = 8
@@ -30,12 +31,6 @@ _HEDGE = 0.3
 _HEDGE_OF_ONE_LEVEL = 3.0
 # An answer of which the grades leave this share of the variance open has unscaled log odds.
 _USUAL_NOVELTY = 0.7
-# Between these similarities to a graded answer, oddness fades: the teacher has seen its like.
-_VOUCHED_FROM, _VOUCHED_AT = 0.6, 0.9
-# Odd answers that get nothing teach little, so the queue lets go of them before the review does.
-_REJECTIONS_TO_STOP_ASKING, _REJECTIONS_TO_TRUST = 1, 2
-# By log length against the class's: a short one is mostly "no idea", a full one may be original.
-_MOST_TRUST = (-1.0, 0.0), (0.9, 0.3)
 _ROWS_PER_BLOCK = 4_096
 
 
@@ -83,6 +78,7 @@ class Model:
         self.emphasis = self._emphasise() if is_exact else None
         if self.emphasis:
             self.regression = self.emphasis.regression
+        self._wariness = Wariness(pool, rows, levels, self.basis)
         self._prediction: Prediction | None = None
 
     @property
@@ -146,7 +142,7 @@ class Model:
 
     def _doubt(self, rows: Ints, kernel: Singles, variance: Floats) -> Floats:
         probabilities = self._probabilities(rows, self.regression.estimates(kernel), variance)
-        wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_STOP_ASKING)
+        wary = self._wariness.for_queue(rows, probabilities, kernel)
         return np.asarray(1 - wary.max(axis=1))
 
     def _predict_pool(self) -> Prediction:
@@ -164,8 +160,7 @@ class Model:
             marks = marks_of(probabilities, self.pool.counts, self.points)
         probabilities = tempered(probabilities, self.rows)
         hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
-        wary = self._wary_of_odd(rows, probabilities, kernel, _REJECTIONS_TO_TRUST)
-        hedged = towards_even(wary, hedge)
+        hedged = towards_even(self._wariness.for_marks(rows, probabilities, kernel), hedge)
         return Prediction(hedged, marks, hedged[rows, marks])
 
     def _best_estimates(self, kernel: Singles) -> Floats:
@@ -210,25 +205,6 @@ class Model:
         if self.emphasis:
             estimates += self.emphasis.shifts[rows]
         return self._steps.probabilities(estimates, self._sharpness(rows, variance))
-
-    def _wary_of_odd(
-        self, rows: Ints, probabilities: Floats, kernel: Singles, rejections: int
-    ) -> Floats:
-        """After `rejections` odd answers got the lowest level, more can get it unquestioned."""
-        oddness = self.pool.oddness[rows]
-        odd = np.flatnonzero(oddness > 0.01)
-        if len(self.basis) and len(odd):
-            norms = np.sqrt(self.pool.diagonal, dtype=np.float32)
-            likeness = kernel.take(odd, axis=1)
-            likeness -= BIAS
-            likeness /= norms[self.basis, None]
-            nearest = likeness.max(axis=0) / norms[rows[odd]]
-            oddness[odd] *= np.interp(nearest, [_VOUCHED_FROM, _VOUCHED_AT], [1, 0])
-        rejected = self.pool.oddness[self.rows[self.levels == 0]].sum()
-        lengths = self.pool.log_lengths
-        most = np.interp(lengths[rows] - lengths.sum() / max(len(lengths), 1), *_MOST_TRUST)
-        oddness *= 1 - probabilities[:, 0] * most * np.minimum(rejected / rejections, 1) ** 2
-        return towards_even(probabilities, oddness[:, None])
 
 
 def fit(pool: Pool, rows: Ints, levels: Ints, points: Sequence[float]) -> Model:

@@ -16,6 +16,7 @@ from app.scoring.encoder import Embeddings
 from app.scoring.factors import GrowingFactors
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
+from app.scoring.short_answers import ShortAnswers
 from app.scoring.stance import stances
 from app.scoring.tokens import characters, spaced_tokens, stems, without_punctuation
 
@@ -88,6 +89,7 @@ class Pool:
         usual_stance = np.median(self._stances) if len(spaced) else 0
         alignment = np.cos(self._stances[: len(texts)] - usual_stance)
         self.word_parts = WordParts(Ngrams(characters(words[: len(texts)]), range(4, 5)), alignment)
+        self.short_answers = ShortAnswers(words[: len(texts)])
         self._kernels: list[kernels.Kernel] = [
             self.phrases,
             self.spelling,
@@ -130,6 +132,7 @@ class Pool:
             + sum(map(sys.getsizeof, self.texts))
             + 64 * len(self._norms)
             + self.word_parts.nbytes
+            + self.short_answers.nbytes
             + self.factors.nbytes
             + sum(kernel.nbytes for kernel in self._kernels)
         )

@@ -59,6 +59,24 @@ def test_a_keyword_heap_goes_to_the_teacher_early():
     assert 500 in pick(ANSWERS.fit(pool, 100), 5)
 
 
+def test_only_rejected_answers_of_its_length_stop_the_asking_about_an_original_one():
+    junk = ["idk", "no idea sorry", "qwpoe zxmcn", "skip"]
+    chatter = [
+        "My cousin went fishing at a lake last weekend, but never caught anything.",
+        "Football practice got cancelled on Friday because our coach had flu.",
+        "Purple dinosaurs juggle pizza while my brother plays video games.",
+    ]
+    original = "Chloroplasts harvest photons, splitting H2O, whereupon RuBisCO fixes CO2 molecules."
+    pool = ANSWERS.pool(*junk, *chatter, original)
+
+    def asked_after(rejected):
+        levels = np.append(ANSWERS.levels[:100], [0, 0, 0])
+        return pick(fit(pool, np.append(np.arange(100), rejected), levels, POINTS), 5)
+
+    assert 507 in asked_after([500, 501, 502])
+    assert 507 not in asked_after([504, 505, 506])
+
+
 def test_gibberish_is_asked_about_until_the_teacher_rejects_some_but_a_heap_still_is():
     rng = np.random.default_rng(0)
     gibberish = ["".join(rng.choice([*"qwzxjkv  "], 40)) for _ in range(8)]
