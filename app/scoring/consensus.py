@@ -10,7 +10,7 @@ from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats
 
 # As shares of the scale, for each standard deviation.
-_BY_WORDING, _BY_MEANING = 0.12, 0.05
+_BY_WORDING, _BY_MEANING = 0.11, 0.07
 _MAX_DEVIATIONS = 2.5
 # Or a right answer that is terse or original would lose to this guess, whatever the grades say.
 _MAX_PENALTY = 0.15

@@ -15,7 +15,7 @@ from app.scoring.regression import Regression
 
 FEWEST_GRADES = 4
 
-_KEY_PARTS = 64
+_KEY_PARTS = 90
 # Of their linear kernel, beside the pool's, whose weight is 1.
 _WEIGHT = 0.15
 _RAREST_SHARE, _COMMONEST_SHARE = 0.02, 0.99

@@ -12,6 +12,7 @@ from app.scoring.marks import Floats, Ints
 
 # A text counts as at most this many times the median length, so one essay cannot swamp the rest.
 _LONGEST = 4.0
+_GAUSSIAN_SHARPNESS = 1.6
 _TINY = np.float32(1e-9)
 
 
@@ -114,7 +115,7 @@ class MeaningKernel:
         uncentred = self._scales**2 * (squares + 2 * self._with_mean)
         linear = np.maximum(uncentred - 2 * self._offsets, 0)
         self._gain = 1 / max(linear.sum() / texts, uncentred.sum() / texts / 20, _TINY)
-        gaussian = np.exp(2 * squares * self._inverse_norms**2 - 2)
+        gaussian = _gaussian(squares * self._inverse_norms**2)
         self.diagonal: Singles = self._half * (gaussian + self._gain * linear)
 
     @property
@@ -123,7 +124,7 @@ class MeaningKernel:
 
     def column(self, row: int) -> Singles:
         products = self._centred @ self._centred[row]
-        gaussian = np.exp(2 * products * self._inverse_norms * self._inverse_norms[row] - 2)
+        gaussian = _gaussian(products * self._inverse_norms * self._inverse_norms[row])
         uncentred = products + self._with_mean + self._with_mean[row]
         linear = uncentred * self._scales * self._scales[row] - self._offsets - self._offsets[row]
         column: Singles = self._half * (gaussian + self._gain * linear)
@@ -151,6 +152,10 @@ def length_kernel(lengths: Singles, weight: float) -> TraitKernel:
     texts = max(len(lengths), 1)
     centred = np.log(lengths) - np.log(lengths).sum() / texts
     return TraitKernel(centred * np.sqrt(weight / max(centred @ centred / texts, 0.1)))
+
+
+def _gaussian(cosines: Singles) -> Singles:
+    return np.asarray(np.exp(_GAUSSIAN_SHARPNESS * (cosines - 1)))
 
 
 def _shrinkage(sizes: Singles) -> Singles:

@@ -21,6 +21,7 @@ from app.scoring.stance import stances
 from app.scoring.tokens import characters, spaced_tokens, stems, without_punctuation
 
 _PROBES = 96
+_MAX_ROWS_ALL_PROBED = 400
 _MAX_BASIS = 2_000
 _MAX_BASIS_CELLS = 40_000_000
 _SPARE_COLUMNS = _PROBES + 100
@@ -83,7 +84,7 @@ class Pool:
         ]
         words = [without_punctuation(text) for text in spaced]
         lengths = np.array([1 + len(text) for text in spaced], dtype=np.float32)
-        self.phrases = kernels.phrase_kernel(Ngrams(characters(words), range(4, 7)), 0.34)
+        self.phrases = kernels.phrase_kernel(Ngrams(characters(words), range(4, 7)), 0.29)
         self.spelling = kernels.spelling_kernel(Ngrams(characters(spaced), range(1, 4)), 0.14)
         self._stances = stances(spaced)
         usual_stance = np.median(self._stances) if len(spaced) else 0
@@ -94,12 +95,12 @@ class Pool:
             self.phrases,
             self.spelling,
             kernels.CopyKernel(Ngrams(stems(spaced), range(1, 4)), 0.13),
-            kernels.length_kernel(lengths, 0.007),
+            kernels.length_kernel(lengths, 0.004),
         ]
         meanings = None
         if embeddings is not None and len(texts):
             vectors = _with_hints(embeddings, len(texts), hint_embeddings, len(hints.texts))
-            self._kernels.append(kernels.MeaningKernel(vectors, lengths, 0.4))
+            self._kernels.append(kernels.MeaningKernel(vectors, lengths, 0.55))
             meanings = vectors[: len(texts)]
         self.oddness = self._oddness(words, meanings)
         """From 0 to 1: how much each row looks off-topic, scrambled or pasted."""
@@ -140,7 +141,7 @@ class Pool:
     @cached_property
     def probes(self) -> tuple[Ints, Floats]:
         """Rows that stand for all the responses, and for how many each: a priority sample."""
-        if len(self) <= _PROBES:
+        if len(self) <= _MAX_ROWS_ALL_PROBED:
             return np.arange(len(self)), self.counts.astype(np.float64)
         priorities = self.counts / (1 - np.random.default_rng(0).random(len(self)))
         order = np.argpartition(-priorities, _PROBES)

@@ -17,6 +17,8 @@ _CANDIDATES = 400
 _SHORTLIST = 64
 # Below 1, as the reach is a rougher estimate than the doubt.
 _REACH_POWER = 0.75
+# Above 1: a grade also moves the curves and the second pass, which the variances leave out.
+_WEIGHT_OF_OTHERS = 1.8
 _JITTER = 0.02
 # An answer's worth falls to nothing as it nears a copy of one of the last few.
 _RECENT = 3
@@ -89,8 +91,8 @@ def _reach(
     covariance = model.covariance(probes, rows)
     covariance[probes[:, None] == rows] = 0
     stakes = weights * assessed.doubt[at_probes] / assessed.variance[at_probes]
-    variance = assessed.variance[positions]
-    return np.asarray(model.pool.counts[rows] + stakes @ covariance**2 / variance)
+    others = stakes @ covariance**2 / assessed.variance[positions]
+    return np.asarray(model.pool.counts[rows] + _WEIGHT_OF_OTHERS * others)
 
 
 def _freshness(pool: Pool, rows: Ints, recent: Ints) -> Floats:

@@ -71,7 +71,7 @@ def test_only_rejected_answers_of_its_length_stop_the_asking_about_an_original_o
 
     def asked_after(rejected):
         levels = np.append(ANSWERS.levels[:100], [0, 0, 0])
-        return pick(fit(pool, np.append(np.arange(100), rejected), levels, POINTS), 5)
+        return pick(fit(pool, np.append(np.arange(100), rejected), levels, POINTS), 10)
 
     assert 507 in asked_after([500, 501, 502])
     assert 507 not in asked_after([504, 505, 506])
