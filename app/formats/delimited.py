@@ -14,7 +14,25 @@ from app.formats import escaping, limits
 from app.formats.errors import FileRefused
 from app.formats.grid import HEADER_SEARCH_ROWS, Grid, Row, check_size, filled_rows, header_position
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# What Excel saves as plain "CSV", by the language of Windows.
+CODE_PAGES = {
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese",
+}
+# A few accented names fit several code pages about equally well.
+_HEAD_START: dict[str | None, float] = {"cp1252": 0.03}
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(rb'"?sep=(?P<separator>[\t;,|])"?[\t;,| ]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"\A```\w*(?=[\r\n])(.*[\r\n])```\s*\Z", re.DOTALL)
@@ -45,9 +63,14 @@ def read_delimited(data: bytes) -> Grid:
 
 
 def _as_utf8(data: bytes) -> tuple[bytes, str]:
-    found = chardet.detect(
-        data, include_encodings=_ENCODINGS, max_bytes=len(data), compat_names=False
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        include_encodings=[*_UNICODE, *CODE_PAGES],
+        max_bytes=len(data),
+        compat_names=False,
     )
+    found = max(guesses, key=lambda one: one["confidence"] + _HEAD_START.get(one["encoding"], 0))
     with suppress(UnicodeError):
         if encoding := found["encoding"]:
             return data.decode(encoding).encode(), encoding

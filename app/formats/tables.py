@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from app.formats import limits
-from app.formats.delimited import read_delimited
+from app.formats.delimited import CODE_PAGES, read_delimited
 from app.formats.errors import Ambiguous, Choice, FileRefused, listed, quoted
 from app.formats.grid import Grid, Row, check_size, header_position
 from app.formats.names import column_key, tidy
@@ -109,10 +109,10 @@ def _table(grid: Grid) -> Table:
     notes = []
     if position:
         notes.append(f"The column names are on line {header_line}; what is above them is not read.")
-    if grid.encoding == "cp1252":
+    if grid.encoding in CODE_PAGES:
         notes.append(
-            "The file was read as Western European text. If letters look wrong, save it as "
-            "“CSV UTF-8” and upload it again."
+            f"The file was read as {CODE_PAGES[grid.encoding]} text. If letters look wrong, save "
+            "it as “CSV UTF-8” and upload it again."
         )
     if short := _fit_to_header(rows, header):
         notes.append(

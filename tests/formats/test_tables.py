@@ -37,6 +37,33 @@ def test_short_files_decode(encoding, word):
     assert cells(f"id,q\ns1,{word}\n".encode(encoding)) == [["id", "q"], ["s1", word]]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "named", "answers"),
+    [
+        ("cp1252", "Western", ["Perché è così", "Søren Ødegård", "ça dépend"]),
+        ("cp1250", "Central", ["Roślina potrzebuje światła", "woda i słońce", "źródło ciepła"]),
+        ("cp1251", "Cyrillic", ["Растению нужен свет", "вода и солнце", "не знаю"]),
+        ("cp1253", "Greek", ["Το φυτό χρειάζεται φως", "νερό και ήλιος", "δεν ξέρω"]),
+        ("cp1254", "Turkish", ["Bitki ışığa ihtiyaç duyar", "su ve güneş", "sıcaklık değişir"]),
+        ("cp1255", "Hebrew", ["הצמח צריך אור", "מים ושמש", "לא יודע"]),
+        ("cp1256", "Arabic", ["النبات يحتاج إلى الضوء", "الماء والشمس", "لا أعرف"]),
+        ("cp1257", "Baltic", ["Augalų lapai sugeria šviesą", "saulės šiluma", "nėra drėgmės"]),
+        ("cp874", "Thai", ["พืชต้องการแสง", "น้ำและแสงแดด", "ไม่รู้"]),
+        ("cp932", "Japanese", ["植物は光が必要です", "水と太陽", "わかりません"]),
+        ("cp949", "Korean", ["식물은 빛이 필요하다", "물과 태양", "모르겠습니다"]),
+        ("gbk", "Simplified", ["植物需要阳光", "水和太阳", "不知道"]),
+        ("cp950", "Traditional", ["植物需要陽光", "水和太陽", "不知道"]),
+    ],
+)
+def test_plain_csv_from_excel_in_any_language_of_windows(encoding, named, answers):
+    text = "id;q\r\n" + "".join(f"s{number};{text}\r\n" for number, text in enumerate(answers))
+
+    table = read_table(text.encode(encoding))
+
+    assert [row.cells[1] for row in table.rows] == answers
+    assert named in table.notes[0]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_one_accent_at_the_end_of_a_big_file(encoding):
     data = ("id,q\n" + f"s1,{'x' * 300}\n" * 1000 + "s2,é\n").encode(encoding)
