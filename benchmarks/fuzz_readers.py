@@ -86,7 +86,8 @@ def check_storable(file: AnswerFile) -> None:
     keys, names = [s.key for s in file.students], [q.name for q in file.questions]
     pairs = [(keys[answer.student], names[answer.question]) for answer in file.answers]
     assert all(len(set(each)) == len(each) for each in (keys, names, pairs)), "not unique"
-    assert all(keys) and all(names) and pairs, "empty"
+    # There may be no answers: an item bank can deal a student none of the questions taken.
+    assert keys and names and all(keys) and all(names), "empty"
     assert all(file.questions[answer.question].taken for answer in file.answers), "not taken"
     text = "".join([*keys, *names, *(answer.text or "" for answer in file.answers)])
     assert b"\0" not in text.encode(), "NUL"

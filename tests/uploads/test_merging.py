@@ -228,3 +228,16 @@ def test_a_late_students_lack_of_points_from_elsewhere_is_told(teacher):
     body(put_file(teacher, path, b"student,points\ns1,30\n"))
 
     assert body(merge(teacher, exam, late))["without_outside_points"] == 1
+
+
+@on_one_database
+def test_a_late_student_who_was_dealt_no_essay_keeps_their_other_points(teacher):
+    header, *rows = EXPORTS["canvas_new_quizzes"].rows
+    exam = teacher.upload(as_csv([header, *rows]))
+    late = ["Student Z", 999, "z9", *rows[0][3:5], *[""] * 10, 3, "choice", "Neon", 1, "Graded"]
+    marks = teacher.marks(exam)
+
+    body(merge(teacher, exam, as_csv([header, late]), questions=[ICE]))
+
+    assert other_points(teacher, exam)["999"] == 1
+    assert teacher.marks(exam) == marks
