@@ -2,17 +2,8 @@ import numpy as np
 import pytest
 
 from app.scoring.model import fit
-from app.scoring.pool import Pool
 from app.scoring.queue import next_rows
-
-RIGHT = ["copper", "it is copper", "the copper", "coper", "copper wire", "copper i think"]
-WRONG = ["plastic", "it is plastic", "wood", "glass", "the rubber", "plastik"]
-GRADED, LEVELS = np.array([0, 1, 2, 3, 6, 7, 8, 9]), np.repeat([1, 0], 4)
-
-
-def pool_with(*texts):
-    texts = [*RIGHT, *WRONG, *texts]
-    return Pool(texts, np.ones(len(texts), dtype=np.int64))
+from tests.scoring.conductors import GRADED, LEVELS, pool_with
 
 
 @pytest.mark.parametrize(
