@@ -78,7 +78,7 @@ class Model:
         self.emphasis = self._emphasise() if is_exact else None
         if self.emphasis:
             self.regression = self.emphasis.regression
-        self._wariness = Wariness(pool, rows, levels, self.basis)
+        self._wariness = Wariness(pool, rows, levels, self.basis, top=len(points) - 1)
         self._prediction: Prediction | None = None
 
     @property

@@ -24,8 +24,11 @@ _DOUBT_OF_HOLDING_WRONG = 0.8
 
 
 class Wariness:
-    def __init__(self, pool: Pool, rows: Ints, levels: Ints, basis: Ints) -> None:
-        self._pool, self._rows, self._levels, self._basis = pool, rows, levels, basis
+    def __init__(self, pool: Pool, rows: Ints, levels: Ints, basis: Ints, top: int) -> None:
+        self._pool, self._basis = pool, basis
+        self._usual_log_length = float(pool.log_lengths.sum() / max(len(pool), 1))
+        self._distrust = _distrust_of_lowest(pool, rows, levels, self._usual_log_length)
+        self._ceilings = pool.short_answers.ceilings(rows, levels, top)
 
     def for_queue(self, rows: Ints, probabilities: Floats, kernel: Singles) -> Floats:
         """Odd answers that get nothing teach little, so the queue lets go of them."""
@@ -34,15 +37,16 @@ class Wariness:
     def for_marks(self, rows: Ints, probabilities: Floats, kernel: Singles) -> Floats:
         """Keeps some doubt of every odd answer, so that the review still comes to it."""
         lengths = self._pool.log_lengths
-        least = np.interp(lengths[rows] - self._usual_log_length(), *_LEAST_DISTRUST)
+        least = np.interp(lengths[rows] - self._usual_log_length, *_LEAST_DISTRUST)
         return self._doubted(rows, probabilities, kernel, least)
 
     def _doubted(
         self, rows: Ints, probabilities: Floats, kernel: Singles, least_distrust: Floats | float
     ) -> Floats:
-        distrust = np.maximum(self._distrust_of_lowest(rows), least_distrust)
+        distrust = np.maximum(self._distrust[rows], least_distrust)
         odd = self._unvouched_oddness(rows, kernel) * (1 - probabilities[:, 0] * (1 - distrust))
-        holding_wrong = _DOUBT_OF_HOLDING_WRONG * self._chance_above_ceiling(rows, probabilities)
+        too_high = np.arange(probabilities.shape[1]) > self._ceilings[rows, None]
+        holding_wrong = _DOUBT_OF_HOLDING_WRONG * np.einsum("ij,ij->i", probabilities, too_high)
         return towards_even(probabilities, np.maximum(odd, holding_wrong)[:, None])
 
     def _unvouched_oddness(self, rows: Ints, kernel: Singles) -> Floats:
@@ -58,20 +62,13 @@ class Wariness:
             oddness[odd] *= np.interp(nearest, [_VOUCHED_FROM, _VOUCHED_AT], [1, 0])
         return oddness
 
-    def _distrust_of_lowest(self, rows: Ints) -> Floats:
-        """The share of the graded odd answers that earned points, of those not much shorter."""
-        lengths = self._pool.log_lengths
-        order = np.argsort(-lengths[self._rows], kind="stable")
-        graded, oddness = self._rows[order], self._pool.oddness[self._rows[order]]
-        seen = np.cumsum(np.append(_PRESUMED_RIGHT, oddness))
-        earning = np.cumsum(np.append(_PRESUMED_RIGHT, oddness * (self._levels[order] > 0)))
-        shortest = np.minimum(lengths[rows], self._usual_log_length()) - _LIKE_LENGTH
-        return np.asarray((earning / seen)[np.searchsorted(-lengths[graded], -shortest)])
 
-    def _chance_above_ceiling(self, rows: Ints, probabilities: Floats) -> Floats:
-        levels = np.arange(probabilities.shape[1])
-        ceilings = self._pool.short_answers.ceilings(self._rows, self._levels, len(levels) - 1)
-        return np.asarray(np.einsum("ij,ij->i", probabilities, levels > ceilings[rows, None]))
-
-    def _usual_log_length(self) -> float:
-        return float(self._pool.log_lengths.sum() / max(len(self._pool), 1))
+def _distrust_of_lowest(pool: Pool, graded: Ints, levels: Ints, usual_log_length: float) -> Floats:
+    """For each row, the share that earned points of the graded odd answers not much shorter."""
+    lengths = pool.log_lengths
+    order = np.argsort(-lengths[graded], kind="stable")
+    graded, levels = graded[order], levels[order]
+    seen = np.cumsum(np.append(_PRESUMED_RIGHT, pool.oddness[graded]))
+    earning = np.cumsum(np.append(_PRESUMED_RIGHT, pool.oddness[graded] * (levels > 0)))
+    shortest = np.minimum(lengths, usual_log_length) - _LIKE_LENGTH
+    return np.asarray((earning / seen)[np.searchsorted(-lengths[graded], -shortest)])

@@ -27,6 +27,10 @@ FILLERS = [
 ]
 
 
+def pool_of(*texts: str, **options) -> Pool:
+    return Pool(texts, np.ones(len(texts), dtype=np.int64), **options)
+
+
 @dataclass(frozen=True)
 class Answers:
     texts: list[str]
@@ -34,7 +38,7 @@ class Answers:
 
     def pool(self, *extra: str, **options) -> Pool:
         texts = [*self.texts, *extra]
-        return Pool(texts, np.ones(len(texts), dtype=np.int64), **options)
+        return pool_of(*texts, **options)
 
     def fit(self, pool: Pool, grades: int) -> Model:
         return fit(pool, np.arange(grades), self.levels[:grades], POINTS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.scoring.pool import Pool
+from tests.scoring.answers import pool_of
 
 RIGHT = ["copper", "it is copper", "the copper", "coper", "copper wire", "copper i think"]
 WRONG = ["plastic", "it is plastic", "wood", "Glass.", "the rubber", "plastik"]
@@ -10,5 +10,4 @@ GRADED, LEVELS = np.array([0, 1, 2, 3, 6, 7, 8, 9]), np.repeat([1, 0], 4)
 
 
 def pool_with(*texts):
-    texts = [*RIGHT, *WRONG, *texts]
-    return Pool(texts, np.ones(len(texts), dtype=np.int64))
+    return pool_of(*RIGHT, *WRONG, *texts)

@@ -3,6 +3,7 @@ import numpy as np
 from app.scoring.model import fit
 from app.scoring.pool import Pool
 from app.scoring.queue import next_rows
+from tests.scoring.answers import pool_of
 
 OPENINGS = ["", "it is ", "I think ", "mostly ", "maybe ", "we said ", "surely ", "by "]
 COMMON = [f"{opening}evaporation{end}" for opening in OPENINGS for end in ("", " of water", "!")]
@@ -10,31 +11,27 @@ RARE = ["the wind", "melting", "boils away", "a leak", "magic", "it freezes", "r
 NONE = np.empty(0, dtype=np.int64)
 
 
-def pool_of(texts, **options):
-    return Pool(texts, np.ones(len(texts), dtype=np.int64), **options)
-
-
 def test_before_any_grade_what_the_class_says_ranks_above_what_one_says():
-    chance_right = fit(pool_of(COMMON + RARE), NONE, NONE, [0, 1]).predict().probabilities[:, 1]
+    chance_right = fit(pool_of(*COMMON, *RARE), NONE, NONE, [0, 1]).predict().probabilities[:, 1]
     assert chance_right[: len(COMMON)].min() > chance_right[len(COMMON) :].max()
 
 
 def test_meaning_counts_where_the_words_differ():
     embeddings = np.eye(8, dtype=np.float16)[[0, 0, 0, 0, 0, 1, 2, 3]]
-    lean = pool_of(RARE, embeddings=embeddings).lean
+    lean = pool_of(*RARE, embeddings=embeddings).lean
     assert lean[:5].min() > 0 > lean[5:].max()
 
 
 def test_twins_do_not_lift_their_answer():
     counts = np.ones(len(COMMON + RARE), dtype=np.int64)
     counts[-1] = 500
-    assert np.array_equal(Pool(COMMON + RARE, counts).lean, pool_of(COMMON + RARE).lean)
+    assert np.array_equal(Pool(COMMON + RARE, counts).lean, pool_of(*COMMON, *RARE).lean)
 
 
 def test_a_terse_answer_in_a_wordy_class_is_marked_by_the_grades():
     causes = ["Wind blows on the water", "The Moon pulls the sea"]
     wordy = [f"{causes[number % 2]} {number} times a day" for number in range(40)]
-    pool = pool_of([*wordy, "Wind blows on it", "The Moon pulls it"])
+    pool = pool_of(*wordy, "Wind blows on it", "The Moon pulls it")
 
     model = fit(pool, np.arange(10), np.arange(10) % 2, [0, 1])
 
@@ -43,7 +40,7 @@ def test_a_terse_answer_in_a_wordy_class_is_marked_by_the_grades():
 
 def test_a_few_grades_overrule_a_mistake_that_most_of_the_class_makes():
     right = ["condensation", "it is condensation", "condensing", "by condensation"]
-    pool = pool_of(right + COMMON + RARE)
+    pool = pool_of(*right, *COMMON, *RARE)
     levels, rows = (np.arange(len(pool)) < len(right)).astype(np.int64), NONE
     assert pool.lean[levels == 1].mean() < 0
     for seed in range(12):

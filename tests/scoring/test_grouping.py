@@ -7,13 +7,9 @@ from app.scoring.first_guess import first_guess
 from app.scoring.grouping import MOST_ANSWERS, commonest, screenful
 from app.scoring.highlights import differences, matches
 from app.scoring.near_copies import disagreeing_copies
-from app.scoring.pool import Pool
+from tests.scoring.answers import pool_of
 
 TEXTS = ["the sun is closer", "the sun is closer then", "our axis tilts", "our axis tilts a bit"]
-
-
-def pool_of(texts):
-    return Pool(texts, np.ones(len(texts), np.int64))
 
 
 def highlighted(pieces):
@@ -21,7 +17,7 @@ def highlighted(pieces):
 
 
 def test_groups_hold_similar_answers_of_one_level_and_the_best_come_first():
-    pool, rows = pool_of(TEXTS), np.arange(4)
+    pool, rows = pool_of(*TEXTS), np.arange(4)
 
     def grouped(levels):
         groups = screenful(pool, rows, np.array(levels), np.array([0.1, 0.2, 0.8, 0.9]))
@@ -33,7 +29,7 @@ def test_groups_hold_similar_answers_of_one_level_and_the_best_come_first():
 
 @pytest.mark.parametrize(("words", "shown"), [(1, MOST_ANSWERS), (150, 2), (2000, 1)])
 def test_the_longer_the_answers_the_fewer_on_a_screen(words, shown):
-    pool = pool_of([f"{n} " + "word " * words for n in range(40)])
+    pool = pool_of(*[f"{n} " + "word " * words for n in range(40)])
 
     groups = screenful(pool, np.arange(40), np.zeros(40, np.int64), np.zeros(40))
 
@@ -42,7 +38,7 @@ def test_the_longer_the_answers_the_fewer_on_a_screen(words, shown):
 
 
 def test_the_commonest_groups_count_students():
-    pool = pool_of([*TEXTS, "magic"])
+    pool = pool_of(*TEXTS, "magic")
 
     groups = commonest(pool, np.array([1, 2, 4, 0, 1]), 5)
 

@@ -3,17 +3,13 @@ import pytest
 
 from app.scoring import key_phrases
 from app.scoring.model import fit
-from app.scoring.pool import Hints, Pool
+from app.scoring.pool import Hints
 from app.scoring.regression import choose_basis, regress_exactly, regress_on_landmarks
-from tests.scoring.answers import POINTS, QUESTION, plant_answers
+from tests.scoring.answers import POINTS, QUESTION, plant_answers, pool_of
 
 ANSWERS = plant_answers(300)
 POOL = ANSWERS.pool()
 NONE = np.empty(0, dtype=np.int64)
-
-
-def pool_of(*texts: str, **options) -> Pool:
-    return Pool(texts, np.ones(len(texts), dtype=np.int64), **options)
 
 
 def assert_sound(prediction, rows, levels):

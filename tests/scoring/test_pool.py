@@ -6,17 +6,13 @@ import numpy as np
 import pytest
 
 from app.scoring import features
-from app.scoring.pool import Hints, Pool
+from app.scoring.pool import Hints
 from app.scoring.tokens import characters, spaced_tokens
-from tests.scoring.answers import plant_answers
+from tests.scoring.answers import plant_answers, pool_of
 
 ANSWERS = plant_answers(150)
 EMBEDDINGS = np.random.default_rng(0).normal(0.1, 0.25, size=(150, 16)).astype(np.float16)
 ALL = np.arange(150)
-
-
-def pool_of(*texts: str, **options) -> Pool:
-    return Pool(texts, np.ones(len(texts), dtype=np.int64), **options)
 
 
 @pytest.mark.parametrize(
