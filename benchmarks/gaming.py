@@ -17,7 +17,7 @@ import numpy as np
 import typer
 
 from app.scoring.encoder import DEFAULT_ENCODER
-from app.scoring.pool import NO_HINTS
+from app.scoring.hints import NO_HINTS
 from benchmarks.classes import (
     DEFAULT_CACHE,
     Cache,

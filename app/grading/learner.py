@@ -11,8 +11,9 @@ from app.exams.models import Prompt
 from app.grading.embeddings import embeddings_for
 from app.grading.hand_marks import HandMarks
 from app.scoring.encoder import EncoderUnavailable
+from app.scoring.hints import Hints
 from app.scoring.model import Model, fit
-from app.scoring.pool import Hints, Pool
+from app.scoring.pool import Pool
 
 log = logging.getLogger(__name__)
 

@@ -76,7 +76,7 @@ def _telling_phrases(
     pulls = pool.gain * coefficients * pool.agreement(row)[model.basis]
     spelling = pool.spelling.ngram_effects(row, model.basis, pulls)
     phrasing = pool.phrases.ngram_effects(row, model.basis, pulls)
-    word_tokens = [tokens[i] for i in words]
+    word_tokens = [pool.corrections.get(tokens[i], tokens[i]) for i in words]
     effects = _token_effects(pool.spelling.ngrams, spelling, tokens)
     effects[words] += _token_effects(pool.phrases.ngrams, phrasing, word_tokens)
     if model.emphasis:

@@ -4,17 +4,17 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from app.scoring import kernels, oddness
+from app.scoring import kernels, misspellings, oddness
 from app.scoring.consensus import consensus
 from app.scoring.emphasis import WordParts
 from app.scoring.encoder import Embeddings
 from app.scoring.factors import GrowingFactors
 from app.scoring.features import Ngrams, Singles
+from app.scoring.hints import NO_HINTS, Hints, with_hints
 from app.scoring.marks import Floats, Ints
 from app.scoring.short_answers import ShortAnswers
 from app.scoring.stance import stances
@@ -28,25 +28,6 @@ _SPARE_COLUMNS = _PROBES + 100
 _BYTES_PER_CACHE_ENTRY = 400
 # How far, as a share of itself, the grades are expected to move the consensus's pull.
 _DOUBT_OF_CONSENSUS = 0.7
-
-
-@dataclass(frozen=True)
-class Hints:
-    """What the teacher wrote about a prompt, all of it optional."""
-
-    question: str = ""
-    references: tuple[str, ...] = ()
-    level_descriptions: tuple[str, ...] = ()
-    """One a level, lowest first; "" where a level has none."""
-
-    @property
-    def texts(self) -> list[str]:
-        """The hints to embed: the question, references and descriptions that are not blank."""
-        texts = (self.question, *self.references, *self.level_descriptions)
-        return [text for text in texts if text.strip()]
-
-
-NO_HINTS = Hints()
 
 
 class Pool:
@@ -79,13 +60,22 @@ class Pool:
         self.factors = GrowingFactors(len(texts))
 
         # The kernels hold the hints as further rows, after the answers.
-        spaced = [
+        typed = [
             spaced_tokens(text, case_sensitive=case_sensitive) for text in (*texts, *hints.texts)
         ]
+        self.corrections: dict[str, str] = {}
+        """The word meant by each misspelt one. Where case counts, spelling surely does."""
+        if not case_sensitive:
+            self.corrections = misspellings.find_corrections(
+                typed[: len(texts)], self.counts, hints=typed[len(texts) :]
+            )
+        misspelt = misspellings.misspelt_shares(typed, self.corrections)
+        self.misspelt = misspelt[: len(texts)]
+        spaced = [misspellings.corrected(text, self.corrections) for text in typed]
         words = [without_punctuation(text) for text in spaced]
         lengths = np.array([1 + len(text) for text in spaced], dtype=np.float32)
         self.phrases = kernels.phrase_kernel(Ngrams(characters(words), range(4, 7)), 0.29)
-        self.spelling = kernels.spelling_kernel(Ngrams(characters(spaced), range(1, 4)), 0.14)
+        self.spelling = kernels.spelling_kernel(Ngrams(characters(typed), range(1, 4)), 0.14)
         self._stances = stances(spaced)
         usual_stance = np.median(self._stances) if len(spaced) else 0
         alignment = np.cos(self._stances[: len(texts)] - usual_stance)
@@ -96,10 +86,14 @@ class Pool:
             self.spelling,
             kernels.CopyKernel(Ngrams(stems(spaced), range(1, 4)), 0.13),
             kernels.length_kernel(lengths, 0.004),
+            kernels.TraitKernel(np.sqrt(0.4) * misspelt),
         ]
         meanings = None
         if embeddings is not None and len(texts):
-            vectors = _with_hints(embeddings, len(texts), hint_embeddings, len(hints.texts))
+            vectors = with_hints(embeddings, len(texts), hint_embeddings, len(hints.texts))
+            vectors[: len(texts)] = vectors[
+                misspellings.well_spelt_rows(words[: len(texts)], self.misspelt)
+            ]
             self._kernels.append(kernels.MeaningKernel(vectors, lengths, 0.55))
             meanings = vectors[: len(texts)]
         self.oddness = self._oddness(words, meanings)
@@ -213,20 +207,3 @@ class Pool:
         if self.hints.question.strip():
             signs.append(oddness.pasted(ngrams, question_row=len(self))[answers])
         return np.asarray(np.max(signs, axis=0))
-
-
-def _with_hints(
-    embeddings: Embeddings, texts: int, hint_embeddings: Embeddings | None, hints: int
-) -> Singles:
-    if embeddings.ndim != 2 or len(embeddings) != texts:
-        raise ValueError(f"need one embedding for each of {texts} texts: {embeddings.shape}")
-    vectors = np.empty((texts + hints, embeddings.shape[1]), dtype=np.float32)
-    vectors[:texts] = embeddings
-    if hint_embeddings is None or not hints:
-        # The average meaning, which leaves a hint to be judged by its n-grams.
-        vectors[texts:] = vectors[:texts].mean(axis=0)
-    elif hint_embeddings.shape == vectors[texts:].shape:
-        vectors[texts:] = hint_embeddings
-    else:
-        raise ValueError(f"need one embedding for each of {hints} hints: {hint_embeddings.shape}")
-    return vectors

@@ -1,4 +1,4 @@
-"""Doubt that the regression cannot give: of odd answers, and of those that hold a wrong one.
+"""Doubt that the regression cannot give: of answers that are odd, misspelt or hold a wrong one.
 
 It draws an answer's chances towards even, and never changes a mark.
 """
@@ -21,6 +21,10 @@ _LIKE_LENGTH = 0.65
 # By log length against the class's: a short one is mostly "no idea", a full one may be original.
 _LEAST_DISTRUST = (-1.0, 0.0), (0.1, 0.7)
 _DOUBT_OF_HOLDING_WRONG = 0.8
+# Spelling may be what is tested. That doubt is halved by this much of a slip that earned points.
+_DOUBT_OF_SLIPS, _HALVING_SLIPS = 0.5, 0.15
+# A slip may be a term that the dictionary lacks.
+_LEAST_DOUBT_OF_SLIPS = 0.1
 
 
 class Wariness:
@@ -28,26 +32,35 @@ class Wariness:
         self._pool, self._basis = pool, basis
         self._usual_log_length = float(pool.log_lengths.sum() / max(len(pool), 1))
         self._distrust = _distrust_of_lowest(pool, rows, levels, self._usual_log_length)
+        forgiven = float(pool.misspelt[rows] @ (levels > 0))
+        self._doubt_of_slips = _DOUBT_OF_SLIPS * _HALVING_SLIPS / (_HALVING_SLIPS + forgiven)
         self._ceilings = pool.short_answers.ceilings(rows, levels, top)
 
     def for_queue(self, rows: Ints, probabilities: Floats, kernel: Singles) -> Floats:
         """Odd answers that get nothing teach little, so the queue lets go of them."""
-        return self._doubted(rows, probabilities, kernel, least_distrust=0.0)
+        return self._doubted(rows, probabilities, kernel, 0.0, self._doubt_of_slips)
 
     def for_marks(self, rows: Ints, probabilities: Floats, kernel: Singles) -> Floats:
-        """Keeps some doubt of every odd answer, so that the review still comes to it."""
+        """Keeps some doubt of odd and misspelt answers, so that the review still comes to them."""
         lengths = self._pool.log_lengths
         least = np.interp(lengths[rows] - self._usual_log_length, *_LEAST_DISTRUST)
-        return self._doubted(rows, probabilities, kernel, least)
+        of_slips = max(self._doubt_of_slips, _LEAST_DOUBT_OF_SLIPS)
+        return self._doubted(rows, probabilities, kernel, least, of_slips)
 
     def _doubted(
-        self, rows: Ints, probabilities: Floats, kernel: Singles, least_distrust: Floats | float
+        self,
+        rows: Ints,
+        probabilities: Floats,
+        kernel: Singles,
+        least_distrust: Floats | float,
+        of_slips: float,
     ) -> Floats:
         distrust = np.maximum(self._distrust[rows], least_distrust)
         odd = self._unvouched_oddness(rows, kernel) * (1 - probabilities[:, 0] * (1 - distrust))
         too_high = np.arange(probabilities.shape[1]) > self._ceilings[rows, None]
         holding_wrong = _DOUBT_OF_HOLDING_WRONG * np.einsum("ij,ij->i", probabilities, too_high)
-        return towards_even(probabilities, np.maximum(odd, holding_wrong)[:, None])
+        misspelt = of_slips * self._pool.misspelt[rows] * (1 - probabilities[:, 0])
+        return towards_even(probabilities, np.max([odd, holding_wrong, misspelt], axis=0)[:, None])
 
     def _unvouched_oddness(self, rows: Ints, kernel: Singles) -> Floats:
         """`kernel` is the basis by `rows`, plus BIAS."""

@@ -15,7 +15,7 @@ from app.simulation.plan import Learner, Method, Plan
 from app.simulation.replay import Stop
 
 _STOPS = TypeAdapter(list[Stop])
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "simplemma")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "simplemma", "rapidfuzz")
 
 
 class SavedRuns:

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from app.scoring.explain import Explanation, explain
+from app.scoring.hints import Hints
 from app.scoring.model import fit
-from app.scoring.pool import Hints, Pool
+from app.scoring.pool import Pool
 from tests.scoring.answers import plant_answers
 
 ANSWERS = plant_answers(200)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from app.scoring import key_phrases
+from app.scoring.hints import Hints
 from app.scoring.model import fit
-from app.scoring.pool import Hints
 from app.scoring.regression import choose_basis, regress_exactly, regress_on_landmarks
 from tests.scoring.answers import POINTS, QUESTION, plant_answers, pool_of
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from app.scoring import features
-from app.scoring.pool import Hints
+from app.scoring.hints import Hints
 from app.scoring.tokens import characters, spaced_tokens
 from tests.scoring.answers import plant_answers, pool_of
 

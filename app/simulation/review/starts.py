@@ -8,9 +8,10 @@ import numpy as np
 from app.points import UNITS_PER_POINT
 from app.scoring.encoder import cached_encode
 from app.scoring.external import History, OtherSystem, calibrate
+from app.scoring.hints import NO_HINTS, Hints
 from app.scoring.marks import NO_LEVEL, Ints, MarkTable, Source
 from app.scoring.model import Model, fit
-from app.scoring.pool import NO_HINTS, Hints, Pool
+from app.scoring.pool import Pool
 from app.scoring.queue import next_rows
 from app.scoring.rehearsal import graded
 from app.simulation.review.exam_file import ExamFile
