@@ -13,9 +13,9 @@ from app.scoring.marks import Floats
 _BY_WORDING, _BY_MEANING = 0.11, 0.07
 _MAX_DEVIATIONS = 2.5
 # Or a right answer that is terse or original would lose to this guess, whatever the grades say.
-_MAX_PENALTY = 0.15
+MAX_PENALTY = 0.15
 # Differences smaller than these are chance, and are not blown up to a whole deviation.
-_LEAST_SPREAD_OF_WORDING, _LEAST_SPREAD_OF_MEANING = 1.0, 0.03
+_LEAST_SPREAD_OF_WORDING, LEAST_SPREAD_OF_MEANING = 1.0, 0.03
 # A class of this many answers is believed by half.
 _HALF_BELIEVED = 3
 
@@ -29,13 +29,14 @@ def consensus(ngrams: Ngrams, answers: int, embeddings: Singles | None) -> Float
         return np.zeros(answers)
     held = ngrams.by_text[:answers]
     held_by_others = (held.sum(axis=0) - 1) / (answers - 1)
-    lean = _BY_WORDING * _deviations(held @ held_by_others, _LEAST_SPREAD_OF_WORDING)
+    lean = _BY_WORDING * deviations(held @ held_by_others, _LEAST_SPREAD_OF_WORDING)
     if embeddings is not None:
-        closeness = (embeddings @ embeddings.mean(axis=0)).astype(np.float64)
-        lean += _BY_MEANING * _deviations(closeness, _LEAST_SPREAD_OF_MEANING)
-    return np.maximum(lean * answers / (answers + _HALF_BELIEVED), -_MAX_PENALTY)
+        closeness = embeddings @ embeddings.mean(axis=0)
+        lean += _BY_MEANING * deviations(closeness, LEAST_SPREAD_OF_MEANING)
+    return np.maximum(lean * answers / (answers + _HALF_BELIEVED), -MAX_PENALTY)
 
 
-def _deviations(values: Floats, least_spread: float) -> Floats:
-    deviations: Floats = (values - values.mean()) / max(float(values.std()), least_spread)
-    return deviations.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+def deviations(values: Floats | Singles, least_spread: float) -> Floats:
+    spread = max(float(values.std()), least_spread)
+    standardised: Floats = (values - values.mean()).astype(np.float64) / spread
+    return standardised.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

@@ -16,6 +16,7 @@ from app.scoring.factors import GrowingFactors
 from app.scoring.features import Ngrams, Singles
 from app.scoring.hints import NO_HINTS, Hints, with_hints
 from app.scoring.marks import Floats, Ints
+from app.scoring.references import lean_of_references
 from app.scoring.short_answers import ShortAnswers
 from app.scoring.stance import stances
 from app.scoring.tokens import characters, spaced_tokens, stems, without_punctuation
@@ -26,8 +27,9 @@ _MAX_BASIS = 2_000
 _MAX_BASIS_CELLS = 40_000_000
 _SPARE_COLUMNS = _PROBES + 100
 _BYTES_PER_CACHE_ENTRY = 400
-# How far, as a share of itself, the grades are expected to move the consensus's pull.
-_DOUBT_OF_CONSENSUS = 0.7
+# How far, as a share of itself, the grades are expected to move the first guess.
+_DOUBT_OF_FIRST_GUESS = 0.7
+_CONSENSUS_BESIDE_REFERENCES = 0.7
 
 
 class Pool:
@@ -88,22 +90,19 @@ class Pool:
             kernels.length_kernel(lengths, 0.004),
             kernels.TraitKernel(np.sqrt(0.4) * misspelt),
         ]
-        meanings = None
+        vectors = None
         if embeddings is not None and len(texts):
             vectors = with_hints(embeddings, len(texts), hint_embeddings, len(hints.texts))
             vectors[: len(texts)] = vectors[
                 misspellings.well_spelt_rows(words[: len(texts)], self.misspelt)
             ]
             self._kernels.append(kernels.MeaningKernel(vectors, lengths, 0.55))
-            meanings = vectors[: len(texts)]
-        self.oddness = self._oddness(words, meanings)
+        self.oddness = self._oddness(words, None if vectors is None else vectors[: len(texts)])
         """From 0 to 1: how much each row looks off-topic, scrambled or pasted."""
-        shared = consensus(self.phrases.ngrams, len(texts), meanings)
-        # Keyword heaps, the pasted question and denials are full of the class's words.
-        shared = np.minimum(shared, shared * (1 - self.oddness) * alignment)
-        # As a kernel too, so that grades can cancel it where most of the class is wrong.
+        guess = self._first_guess(vectors, alignment)
+        # As a kernel too, so that grades can cancel it where the class or a reference misleads.
         self._kernels.append(
-            kernels.TraitKernel(np.pad(_DOUBT_OF_CONSENSUS * shared, (0, len(hints.texts))))
+            kernels.TraitKernel(np.pad(_DOUBT_OF_FIRST_GUESS * guess, (0, len(hints.texts))))
         )
         diagonal = np.sum([kernel.diagonal for kernel in self._kernels], axis=0)
         self.gain = np.float32(len(diagonal) / diagonal.sum() if diagonal.any() else 1)
@@ -112,7 +111,7 @@ class Pool:
         self.diagonal: Floats = self._norms[: len(texts)] ** 2
         """The kernel of each row with itself; 1 on average."""
         self.log_lengths: Floats = np.log(lengths[: len(texts)], dtype=np.float64)
-        self.lean: Floats = shared + self._lean_of_hints()
+        self.lean: Floats = guess + self._lean_of_descriptions()
         """How far above the average each row is put before any grade, as a share of the scale."""
 
     def __len__(self) -> int:
@@ -182,15 +181,28 @@ class Pool:
         columns = [kernel.column(row) for kernel in self._kernels]
         return self.gain * self.agreement(row) * sum(columns[1:], start=columns[0])
 
+    def _first_guess(self, vectors: Singles | None, alignment: Singles) -> Floats:
+        ngrams, answers = self.phrases.ngrams, len(self)
+        guess = consensus(ngrams, answers, None if vectors is None else vectors[:answers])
+        # Denials are full of the class's words. So are keyword heaps and the pasted question.
+        guess = np.minimum(guess, guess * alignment)
+        references = [self._row_of(text) for text in self.hints.references if text.strip()]
+        if references and answers:
+            agreements = {row: self.agreement(row)[:answers] for row in references}
+            question = answers if self.hints.question.strip() else None
+            guess *= _CONSENSUS_BESIDE_REFERENCES
+            guess += lean_of_references(ngrams, vectors, agreements, question)
+        return np.asarray(np.minimum(guess, guess * (1 - self.oddness)))
+
+    def _row_of(self, hint: str) -> int:
+        return len(self) + self.hints.texts.index(hint)
+
     def _likeness(self, hint: str) -> Floats:
-        row = len(self) + self.hints.texts.index(hint)
+        row = self._row_of(hint)
         return np.asarray(self._column(row) / self._norms / self._norms[row])[: len(self)]
 
-    def _lean_of_hints(self) -> Floats:
+    def _lean_of_descriptions(self) -> Floats:
         lean = np.zeros(len(self))
-        references = [self._likeness(text) for text in self.hints.references if text.strip()]
-        if references:
-            lean += np.max(references, axis=0)
         descriptions = self.hints.level_descriptions
         directions = np.linspace(-1, 1, len(descriptions)) * [bool(d.strip()) for d in descriptions]
         for text, direction in zip(descriptions, directions, strict=True):
