@@ -14,7 +14,12 @@ __all__ = ["LAYOUTS", "Answer", "AnswerFile", "Question", "ReadOptions", "Studen
 
 def read_answers(data: bytes, options: ReadOptions) -> AnswerFile:
     """The same bytes and options always give the same result; else FileRefused or Ambiguous."""
-    table = read_table(data, options.sheet, prefer=lambda table: _recognise(table) is not None)
+    table = read_table(
+        data,
+        options.sheet,
+        code_page=options.code_page,
+        prefer=lambda table: _recognise(table) is not None,
+    )
     if not table.rows:
         raise FileRefused("There are no answers below the column names.", table.header_line)
     if len(table.header) == 1:
@@ -38,6 +43,7 @@ def read_answers(data: bytes, options: ReadOptions) -> AnswerFile:
     return AnswerFile(
         layout=layout.key,
         layout_label=layout.label,
+        encoding=table.encoding,
         columns=table.header,
         used_columns=reading.report.used_columns,
         students=reading.students,

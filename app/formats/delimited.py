@@ -42,9 +42,9 @@ _SAMPLE_BYTES = 1_000_000
 csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
 
 
-def read_delimited(data: bytes) -> Grid:
+def read_delimited(data: bytes, code_page: str | None = None) -> Grid:
     # Kept as UTF-8, since one emoji makes Python hold a whole text at four bytes a character.
-    utf8, encoding = _as_utf8(data)
+    utf8, encoding = _as_utf8(data, code_page)
     # Postgres cannot store NUL, and in a text file it is only ever padding.
     utf8 = _unix_line_ends(utf8.replace(b"\0", b"").removeprefix(codecs.BOM_UTF8))
     utf8 = _CODE_FENCE.sub(rb"\1", utf8)
@@ -62,11 +62,13 @@ def read_delimited(data: bytes) -> Grid:
     return Grid(rows, encoding=encoding, separator=separator)
 
 
-def _as_utf8(data: bytes) -> tuple[bytes, str]:
+def _as_utf8(data: bytes, code_page: str | None) -> tuple[bytes, str]:
+    """A Unicode file is read as such whatever the `code_page`, which may be for a whole folder."""
     guesses = chardet.detect_all(
         data,
         ignore_threshold=True,
-        include_encodings=[*_UNICODE, *CODE_PAGES],
+        include_encodings=[*_UNICODE, *([code_page] if code_page else CODE_PAGES)],
+        no_match_encoding=code_page or "cp1252",
         max_bytes=len(data),
         compat_names=False,
     )
@@ -74,8 +76,9 @@ def _as_utf8(data: bytes) -> tuple[bytes, str]:
     with suppress(UnicodeError):
         if encoding := found["encoding"]:
             return data.decode(encoding).encode(), encoding
+    kind = f"{CODE_PAGES[code_page]} text" if code_page else "text"
     raise FileRefused(
-        "This is not a table that can be read as text. Save it as “CSV UTF-8” or as an Excel "
+        f"This is not a table that can be read as {kind}. Save it as “CSV UTF-8” or as an Excel "
         "workbook (.xlsx)."
     )
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from app.formats.delimited import CODE_PAGES
 from app.formats.numbers import DecimalSign
 from app.points import MAX_POINTS
 
@@ -19,6 +20,7 @@ class ReadOptions(BaseModel):
 
     layout: str | None = None
     sheet: str | None = None
+    code_page: str | None = Field(default=None, examples=[*CODE_PAGES])
     student_column: str | None = None
     name_column: str | None = None
     prompt_column: str | None = None
@@ -41,3 +43,10 @@ class ReadOptions(BaseModel):
     @classmethod
     def _empty_field_is_unset(cls, value: object) -> object:
         return None if value == "" else value
+
+    @field_validator("code_page")
+    @classmethod
+    def _is_a_code_page(cls, name: str | None) -> str | None:
+        if name is not None and name not in CODE_PAGES:
+            raise ValueError(f"Give one of {', '.join(CODE_PAGES)}")
+        return name

@@ -52,6 +52,7 @@ class AnswerFile:
 
     layout: str
     layout_label: str
+    encoding: str | None
     columns: list[str]
     used_columns: dict[str, str]
     students: list[Student]

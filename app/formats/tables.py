@@ -63,7 +63,11 @@ class Table:
 
 
 def read_table(
-    data: bytes, sheet: str | None = None, *, prefer: Callable[[Table], bool] | None = None
+    data: bytes,
+    sheet: str | None = None,
+    *,
+    code_page: str | None = None,
+    prefer: Callable[[Table], bool] | None = None,
 ) -> Table:
     """The file's table. Of several sheets, the one named or the only one that `prefer` accepts."""
     if len(data) > limits.MAX_FILE_BYTES:
@@ -72,7 +76,7 @@ def read_table(
         )
     if not data:
         raise FileRefused("The file is empty. Export it again.")
-    grids = read_workbook(data) if is_workbook(data) else [read_delimited(data)]
+    grids = read_workbook(data) if is_workbook(data) else [read_delimited(data, code_page)]
     tables = [_table(grid) for grid in grids if grid.rows]
     if not tables:
         raise FileRefused("The file is empty. Export it again.")
@@ -111,8 +115,8 @@ def _table(grid: Grid) -> Table:
         notes.append(f"The column names are on line {header_line}; what is above them is not read.")
     if grid.encoding in CODE_PAGES:
         notes.append(
-            f"The file was read as {CODE_PAGES[grid.encoding]} text. If letters look wrong, save "
-            "it as “CSV UTF-8” and upload it again."
+            f"The file was read as {CODE_PAGES[grid.encoding]} text. If letters look wrong, choose "
+            "other letters, or save it as “CSV UTF-8” and upload it again."
         )
     if short := _fit_to_header(rows, header):
         notes.append(

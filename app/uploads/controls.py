@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.formats.answers import LAYOUTS, AnswerFile, ReadOptions
+from app.formats.delimited import CODE_PAGES
 from app.formats.errors import Choice
 from app.formats.names import tidy
 
 LABELS = {
     "layout": "Kind of file",
     "sheet": "Sheet",
+    "code_page": "Letters",
     "student_column": "Student",
     "name_column": "Student’s name",
     "prompt_column": "Question",
@@ -60,6 +62,10 @@ def controls_for(file: AnswerFile, options: ReadOptions) -> list[Control]:
             [Choice("latest", "The latest"), Choice("earliest", "The earliest")],
         ),
     ]
+    if file.encoding in CODE_PAGES:
+        controls.append(
+            Control("code_page", file.encoding, [*map(Choice._make, CODE_PAGES.items())])
+        )
     for parameter, word in (("score_column", "score"), ("predicted_column", "predicted")):
         chosen = used.get(parameter) or getattr(options, parameter) or ""
         if file.layout == "long":
@@ -94,14 +100,18 @@ def changes_in(
 def choices_made(options: dict[str, Any]) -> list[tuple[str, str, str]]:
     """The parameter, label and value of each option that was set, so that it can be taken back."""
     return [
-        (name, label, "as you said" if name == "question_map" else _in_words(options[name]))
+        (name, label, _in_words(name, options[name]))
         for name, label in LABELS.items()
         if name in options
     ]
 
 
-def _in_words(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else ", ".join(value) or "none"
+def _in_words(parameter: str, value: str | list[str]) -> str:
+    if parameter == "question_map":
+        return "as you said"
+    if isinstance(value, list):
+        return ", ".join(value) or "none"
+    return CODE_PAGES[value] if parameter == "code_page" else value
 
 
 def _layout_label(key: str) -> str:

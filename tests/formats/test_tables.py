@@ -64,6 +64,21 @@ def test_plain_csv_from_excel_in_any_language_of_windows(encoding, named, answer
     assert named in table.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("code_page", "name"), [("cp1257", "Šarūnas"), ("cp1254", "Şule"), ("cp1251", "Олег")]
+)
+def test_a_named_code_page_settles_a_lone_name_and_leaves_unicode_alone(code_page, name):
+    for encoding in (code_page, "utf-8", "utf-16"):
+        table = read_table(f"id,q\ns1,{name}\n".encode(encoding), code_page=code_page)
+
+        assert table.rows[0].cells == ["s1", name]
+
+
+def test_a_code_page_that_cannot_read_the_file_is_named():
+    with pytest.raises(FileRefused, match="read as Japanese text"):
+        read_table("id,q\ns1,Zoë\n".encode("cp1252"), code_page="cp932")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_one_accent_at_the_end_of_a_big_file(encoding):
     data = ("id,q\n" + f"s1,{'x' * 300}\n" * 1000 + "s2,é\n").encode(encoding)

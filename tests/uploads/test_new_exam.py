@@ -79,6 +79,19 @@ def test_only_what_the_preview_showed_is_saved(teacher):
     assert teacher.marks(exam) == {("s1", "A"): (3, "human")}
 
 
+def test_letters_that_came_out_wrong_are_put_right_in_the_preview(teacher):
+    data = "student,prompt,answer\ns1,Q,Олег\n".encode("cp1251")
+    first = teacher.submit("/uploads", files={"file": data})
+
+    second = send(teacher.browser, first, "/save", code_page="cp1251")
+
+    assert "read as Cyrillic" in text_of(second.text)
+    saved = send(teacher.browser, second, "/save")
+    assert [score["text"] for score in teacher.scores(teacher.get(saved.url.path))] == ["Олег"]
+    unknown = teacher.client.post("/exams", files={"file": data}, data={"code_page": "rot13"})
+    assert (unknown.status_code, "cp1251" in unknown.text) == (422, True)
+
+
 def test_a_wrong_answer_about_a_file_can_be_taken_back(teacher):
     data = long_csv([("s1", "Q", "first"), ("s1", "Q", "second")])
     asked = teacher.submit("/uploads", files={"file": data})
