@@ -40,6 +40,8 @@ class HandMarks:
     """The responses that follow an earlier exam's example."""
     grader: Ints
     """The id of the user whose own grade each response has, or 0."""
+    action: Ints
+    """The key press or call that gave it."""
 
     @property
     def unsettled(self) -> Flags:
@@ -53,7 +55,7 @@ class HandMarks:
 
     @property
     def nbytes(self) -> int:
-        return 4 * self.level.nbytes + self.roster.nbytes
+        return 5 * self.level.nbytes + self.roster.nbytes
 
     def twins_waiting(self, place: int) -> int:
         """How many responses a grade for this one would mark, itself included."""
@@ -68,6 +70,7 @@ class _Given(NamedTuple):
     by_owner: bool
     apart: bool
     user_id: int
+    action: int
 
 
 @cache
@@ -97,15 +100,15 @@ def hand_marks(db: Session, prompt: Prompt) -> HandMarks:
 def _live_grades(db: Session, prompt: Prompt, roster: Roster) -> list[_Given]:
     grades = db.execute(
         select(Grade.response_id, Grade.level, Grade.scale_version)
-        .add_columns(Grade.by_owner, Grade.apart, Grade.user_id)
+        .add_columns(Grade.by_owner, Grade.apart, Grade.user_id, Grade.action)
         .where(Grade.prompt_id == prompt.id, is_live())
         .order_by(Grade.id)
     ).all()
     ids = np.array([grade[0] for grade in grades], np.int64)
     places, present = np.searchsorted(roster.response, ids), np.isin(ids, roster.response)
     return [
-        _Given(place, prompt.level_now(cast(int, level), scale_version), by_owner, apart, user_id)
-        for (_, level, scale_version, by_owner, apart, user_id), place, is_present in zip(
+        _Given(place, prompt.level_now(cast(int, level), scale_version), *details)
+        for (_, level, scale_version, *details), place, is_present in zip(
             grades, places.tolist(), present, strict=True
         )
         if is_present
@@ -167,8 +170,9 @@ def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
         if grade.level is None and (grade.apart or by_rule[grade.place])
     ]
     level[again], source[again], apart[again] = NO_LEVEL, Source.NONE, True
-    grader = np.zeros(len(level), np.int64)
+    grader, action = np.zeros((2, len(level)), np.int64)
     grader[places] = [grade.user_id for grade in own]
+    action[places] = [grade.action for grade in own]
     return HandMarks(
         prompt.version,
         prompt.pool_version,
@@ -181,4 +185,5 @@ def _settle(prompt: Prompt, roster: Roster, grades: list[_Given]) -> HandMarks:
         owners_rows=graded_rows[np.array(by_owner, bool)],
         inherited=(source == Source.TWIN) & np.isin(roster.row, example_rows),
         grader=grader,
+        action=action,
     )

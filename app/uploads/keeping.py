@@ -36,6 +36,7 @@ def keep_twins_marks(db: Session, prompt: Prompt, before: HandMarks, user_id: in
     key_of = partial(twin_key, case_sensitive=prompt.case_sensitive)
     keys = [key_of(text) for text in roster.texts]
     by_owner = {key_of(before.roster.texts[row]) for row in before.owners_rows}
+    actions = _own_actions(prompt, before, user_id)
     # The extra last place is where NO_ROW points.
     owed = np.array([*(taught.get(key, NO_LEVEL) for key in keys), NO_LEVEL])[roster.row]
     follows = (after.source == Source.TWIN) | (after.unsettled & (roster.row != NO_ROW))
@@ -49,11 +50,21 @@ def keep_twins_marks(db: Session, prompt: Prompt, before: HandMarks, user_id: in
         if not apart:
             led.add(roster.row[place])
         row = grades.row(prompt, int(roster.response[place]), prompt.scale[owed[place]].points)
-        is_owners = keys[roster.row[place]] in by_owner
-        rows.append({**row, "apart": apart, "by_owner": is_owners, "reason": REASON})
+        key = keys[roster.row[place]]
+        kept = {"apart": apart, "by_owner": key in by_owner, "reason": REASON}
+        rows.append({**row, **kept, "action": actions.get((key, owed[place]), row["action"])})
     if rows:
         db.connection().execute(insert(Grade), rows)
         prompt.touch()
+
+
+def _own_actions(prompt: Prompt, hand: HandMarks, user_id: int) -> dict[tuple[str, int], int]:
+    """By twin key and level. Undoing one, an import above all, must take what was kept of it."""
+    own = (hand.grader == user_id) & ~hand.apart & (hand.roster.row != NO_ROW)
+    return {
+        (twin_key(hand.roster.texts[row], case_sensitive=prompt.case_sensitive), level): action
+        for row, level, action in np.c_[hand.roster.row, hand.level, hand.action][own].tolist()
+    }
 
 
 def keep_machine_marks(db: Session, prompt: Prompt, before: HandMarks) -> None:

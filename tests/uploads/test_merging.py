@@ -80,6 +80,20 @@ def test_a_mark_kept_for_twins_keeps_its_givers_rank(site, teacher, given_by, st
     assert teacher.marks(exam)["s3", "Q"] == (points, "twin")
 
 
+@on_one_database
+def test_undoing_an_import_takes_back_the_marks_kept_from_it(site, teacher):
+    rows = [("s1", "Q", "ice", 1), ("s2", "Q", "ice", ""), ("s3", "Q", "fog", 0)]
+    exam = teacher.upload(rows, score_column="score")
+    with site.db() as db:
+        imported = db.scalar(select(func.max(Grade.id)))
+    body(merge(teacher, exam, [("s1", "Q", "steam")]))
+    assert teacher.marks(exam)["s2", "Q"][0] == 1
+
+    body(teacher.client.post(f"/grades/{imported}/undo"))
+
+    assert {source for _, source in teacher.marks(exam).values()} == {"none"}
+
+
 def test_a_files_grades_never_replace_a_hand_given_mark(teacher):
     rows = [("s1", "Q", "ice", 1), ("s2", "Q", "ice", ""), ("s3", "Q", "fog", "")]
     exam = teacher.upload(rows, score_column="score")
