@@ -1,8 +1,7 @@
 """Words that turn a short answer round: "not iron" and "iron or zinc" are far from "iron".
 
-So is "-5" from "5". N-grams and embeddings both miss that. So each text gets an angle, and the
-kernel of two texts is multiplied by the cosine of their difference. It favours no mark: grades
-teach what each deserves.
+N-grams and embeddings both miss that. So each text gets an angle, and the kernel of two texts is
+multiplied by the cosine of their difference. It favours no mark: grades teach what each deserves.
 """
 
 import re
@@ -19,8 +18,6 @@ _DENIAL = re.compile(
     r"|nunca|não|değil|не|нет|δεν|لا|ليس|לא|不|没|沒)\b",
     re.IGNORECASE,
 )
-# Not between two numbers, where it is a range or a subtraction.
-_MINUS = re.compile(r"(?<!\d )[-−] \d")
 _ALTERNATIVE = re.compile(r"\b(?:or|oder|ou|oppure|eller|lub|veya|или|أو|或)\b", re.IGNORECASE)
 _ANGLE_OF_DENIAL, _ANGLE_OF_ALTERNATIVE = np.pi / 2, np.pi / 3
 # In a longer answer, such a word turns only a part.
@@ -34,6 +31,6 @@ def stances(spaced: Sequence[str]) -> Singles:
 
 def _stance(spaced: str) -> float:
     share = min(1.0, _WORDS_TURNED / (spaced.count(" ") + 1))
-    if _DENIAL.search(spaced) or _MINUS.search(spaced):
+    if _DENIAL.search(spaced):
         return share * _ANGLE_OF_DENIAL
     return share * _ANGLE_OF_ALTERNATIVE if _ALTERNATIVE.search(spaced) else 0.0
