@@ -15,9 +15,10 @@ from app.formats.errors import FileRefused
 from app.formats.grid import HEADER_SEARCH_ROWS, Grid, Row, check_size, filled_rows, header_position
 
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+WESTERN = "cp1252"
 # What Excel saves as plain "CSV", by the language of Windows.
 CODE_PAGES = {
-    "cp1252": "Western European",
+    WESTERN: "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",
     "cp1253": "Greek",
@@ -32,7 +33,7 @@ CODE_PAGES = {
     "big5hkscs": "Traditional Chinese",
 }
 # A few accented names fit several code pages about equally well.
-_HEAD_START: dict[str | None, float] = {"cp1252": 0.03}
+_HEAD_START: dict[str | None, float] = {WESTERN: 0.03}
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(rb'"?sep=(?P<separator>[\t;,|])"?[\t;,| ]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"\A```\w*(?=[\r\n])(.*[\r\n])```\s*\Z", re.DOTALL)
@@ -68,7 +69,7 @@ def _as_utf8(data: bytes, code_page: str | None) -> tuple[bytes, str]:
         data,
         ignore_threshold=True,
         include_encodings=[*_UNICODE, *([code_page] if code_page else CODE_PAGES)],
-        no_match_encoding=code_page or "cp1252",
+        no_match_encoding=code_page or WESTERN,
         max_bytes=len(data),
         compat_names=False,
     )

@@ -116,7 +116,7 @@ def _table(grid: Grid) -> Table:
     if grid.encoding in CODE_PAGES:
         notes.append(
             f"The file was read as {CODE_PAGES[grid.encoding]} text. If letters look wrong, choose "
-            "other letters, or save it as “CSV UTF-8” and upload it again."
+            "the file’s language, or save it as “CSV UTF-8” and upload it again."
         )
     if short := _fit_to_header(rows, header):
         notes.append(

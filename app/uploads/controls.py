@@ -11,7 +11,7 @@ from app.formats.names import tidy
 LABELS = {
     "layout": "Kind of file",
     "sheet": "Sheet",
-    "code_page": "Letters",
+    "code_page": "File’s language",
     "student_column": "Student",
     "name_column": "Student’s name",
     "prompt_column": "Question",

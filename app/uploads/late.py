@@ -18,6 +18,7 @@ from app.uploads.targets import NEW, identity, left_out_name, match_questions
 
 # Not `score_column`: a file's marks become grades only when the teacher says so.
 INHERITED = (
+    "code_page",
     "student_column",
     "name_column",
     "prompt_column",

@@ -12,6 +12,7 @@ from app.db import is_writing, stop_reading
 from app.errors import Conflict, Invalid, NotFound
 from app.exams.models import Exam
 from app.formats.answers import AnswerFile, ReadOptions
+from app.formats.delimited import CODE_PAGES, WESTERN
 from app.record.models import Action
 from app.record.service import note
 from app.tables import random_stamp
@@ -65,13 +66,26 @@ def change_options(upload: Upload, changes: dict[str, Any]) -> None:
     chosen = {**upload.options, **changes}
     if "layout" in changes:
         # Columns and questions mean something else in another layout.
-        chosen = {name: chosen[name] for name in ("layout", "sheet") if name in chosen}
+        chosen = {name: chosen[name] for name in ("layout", "sheet", "code_page") if name in chosen}
     try:
         options = (LateOptions if upload.target_id else ReadOptions).model_validate(chosen)
     except ValidationError as error:
         raise Invalid("That is not one of the choices.") from error
     upload.options = options.model_dump(mode="json", exclude_none=True)
     upload.version = random_stamp()
+
+
+def respell_choices(upload: Upload, old: str, new: str) -> None:
+    """Keeps what was chosen for columns and questions, whose names another code page changes."""
+
+    def respelt(name: str) -> str:
+        return name.encode(old, "replace").decode(new, "replace")
+
+    upload.scales = {respelt(name): typed for name, typed in upload.scales.items()}
+    upload.options = {
+        parameter: respelt(value) if isinstance(value, str) else [*map(respelt, value)]
+        for parameter, value in upload.options.items()
+    }
 
 
 def create_exam(db: Session, upload: Upload, file: AnswerFile, scales: Scales) -> Exam:
@@ -88,7 +102,9 @@ def create_exam(db: Session, upload: Upload, file: AnswerFile, scales: Scales) -
             db.flush()
             target = targets.to_prompt(prompt.id)
         became[targets.identity(question)] = target
-    db.add(Origin(exam_id=exam.id, options=upload.options, targets=became))
+    # A few late rows are too few to tell a code page by.
+    told = {"code_page": file.encoding} if file.encoding in CODE_PAGES.keys() - {WESTERN} else {}
+    db.add(Origin(exam_id=exam.id, options=upload.options | told, targets=became))
     upload.exam_id = exam.id
     detail = f"“{exam.name}” (students: {len(file.students):,}; answers: {len(file.answers):,})"
     uploader = db.get_one(User, upload.user_id)

@@ -94,6 +94,17 @@ def test_undoing_an_import_takes_back_the_marks_kept_from_it(site, teacher):
     assert {source for _, source in teacher.marks(exam).values()} == {"none"}
 
 
+@on_one_database
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_a_few_late_letters_are_read_in_the_first_files_code_page(teacher, encoding):
+    first = "student,prompt,answer\ns1,Q,Растению нужен свет\ns2,Q,вода и солнце\n"
+    exam = teacher.upload(first.encode("cp1251"))
+
+    body(merge(teacher, exam, "student,prompt,answer\ns3,Q,Олег\n".encode(encoding)))
+
+    assert teacher.scores(exam)[-1]["text"] == "Олег"
+
+
 def test_a_files_grades_never_replace_a_hand_given_mark(teacher):
     rows = [("s1", "Q", "ice", 1), ("s2", "Q", "ice", ""), ("s3", "Q", "fog", "")]
     exam = teacher.upload(rows, score_column="score")

@@ -92,6 +92,18 @@ def test_letters_that_came_out_wrong_are_put_right_in_the_preview(teacher):
     assert (unknown.status_code, "cp1251" in unknown.text) == (422, True)
 
 
+def test_choices_outlast_a_change_of_code_page_that_respells_their_names(teacher):
+    data = "student,Işık,Ağ\ns1,some light,a net\ns2,the sun,a web\n".encode("cp1254")
+    first = teacher.submit("/uploads", files={"file": data})
+    assert "Iþýk" in first.text
+
+    chosen = {"code_page": "cp1254", "questions": "Iþýk", "scale": ["3", "1"]}
+    saved = send(teacher.browser, send(teacher.browser, first, "/save", **chosen), "/save")
+
+    [prompt] = teacher.get(saved.url.path)["prompts"]
+    assert (prompt["name"], prompt["levels"]) == ("Işık", [0, 1, 2, 3])
+
+
 def test_a_wrong_answer_about_a_file_can_be_taken_back(teacher):
     data = long_csv([("s1", "Q", "first"), ("s1", "Q", "second")])
     asked = teacher.submit("/uploads", files={"file": data})

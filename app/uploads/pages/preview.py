@@ -133,6 +133,8 @@ def save(
                 if text != listed(suggested[place]) or file.questions[place].name in upload.scales
             }
             service.change_options(upload, changes)
+            if file.encoding and changes.get("code_page"):
+                service.respell_choices(upload, file.encoding, changes["code_page"])
             notice = "The preview now follows your choices. Nothing is saved yet."
             return redirect(request, f"/uploads/{upload_id}", notice)
         scales = {place: parse_scale(text) for place, text in typed.items()}
