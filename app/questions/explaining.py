@@ -1,6 +1,6 @@
 """Why an answer has its mark."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy.orm import Session
 
@@ -17,7 +17,7 @@ from app.scoring.explain import Phrase, explain
 from app.scoring.marks import NO_LEVEL, Source
 
 LEAST_LIKENESS = 0.25
-LEAST_TELLING_GUESS = 0.05
+LEAST_TELLING_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Reasons:
     phrases: tuple[Phrase, ...] = ()
     first_guess: float = 0.0
     """How far being like the class and the model answer moved it, as a share of the scale."""
+    corrections: dict[str, str] = field(default_factory=dict)
+    spelling: float = 0.0
     outdated: bool = False
     """The mark is frozen or kept from earlier, and the model explained would now give another."""
 
@@ -47,7 +49,11 @@ class Reasons:
 
     @property
     def first_guess_tells(self) -> bool:
-        return abs(self.first_guess) >= LEAST_TELLING_GUESS
+        return abs(self.first_guess) >= LEAST_TELLING_SHARE
+
+    @property
+    def spelling_lowered_it(self) -> bool:
+        return self.spelling <= -LEAST_TELLING_SHARE
 
 
 def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> Reasons:
@@ -78,5 +84,7 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
         ),
         phrases=found.phrases,
         first_guess=found.first_guess,
+        corrections=found.corrections,
+        spelling=found.spelling,
         outdated=bool(model.predict().levels[row] != level),
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.scoring import misspellings
 from app.scoring.features import Ngrams, Singles
 from app.scoring.marks import Floats, Ints
 from app.scoring.model import Model
@@ -41,6 +42,10 @@ class Explanation:
     """The largest effect first, whatever its sign."""
     first_guess: float
     """What the grades leave of the pool's first guess at this answer, as a share of the scale."""
+    corrections: dict[str, str]
+    """The word that each of its misspelt ones was read as."""
+    spelling: float
+    """What the grades say that being misspelt adds, as a share of the scale."""
 
 
 def explain(model: Model, row: int, *, neighbours: int = 3, phrases: int = 5) -> Explanation:
@@ -50,30 +55,33 @@ def explain(model: Model, row: int, *, neighbours: int = 3, phrases: int = 5) ->
     what the grades say, not how the grades differ from the first guess: or the reference's own
     words would seem to lower a mark.
     """
-    others = model.rows != row
+    pool, others = model.pool, model.rows != row
     rows, levels = model.rows[others], model.levels[others]
-    similarity = model.pool.similarity(rows, np.array([row]))[:, 0]
+    similarity = pool.similarity(rows, np.array([row]))[:, 0]
     nearest = np.argsort(-similarity, kind="stable")[:neighbours]
-    whitener, lean = model.regression.whitener, model.pool.lean
+    whitener, lean = model.regression.whitener, pool.lean
     of_guess = whitener.T @ (whitener @ lean[model.basis])
     confirmed = of_guess @ model.kernel(np.array([row]))[:, 0]
+    coefficients = model.regression.coefficients[:, 0] + of_guess
+    pulls = pool.gain * coefficients * pool.agreement(row)[model.basis]
+    words = spaced_tokens(pool.texts[row], case_sensitive=pool.case_sensitive).split()
+    per_slip = misspellings.KERNEL_WEIGHT * pulls @ pool.misspelt[model.basis]
     return Explanation(
         tuple(Neighbour(int(rows[i]), int(levels[i]), float(similarity[i])) for i in nearest),
-        _telling_phrases(model, row, model.regression.coefficients[:, 0] + of_guess, phrases),
+        _telling_phrases(model, row, pulls, phrases),
         float(lean[row] - confirmed),
+        {word: pool.corrections[word] for word in words if word in pool.corrections},
+        float(per_slip * pool.misspelt[row]),
     )
 
 
-def _telling_phrases(
-    model: Model, row: int, coefficients: Floats, count: int
-) -> tuple[Phrase, ...]:
+def _telling_phrases(model: Model, row: int, pulls: Floats, count: int) -> tuple[Phrase, ...]:
     pool, text = model.pool, model.pool.texts[row]
     matches = list(token_pattern().finditer(text))
     tokens = [spaced_tokens(match[0], case_sensitive=pool.case_sensitive) for match in matches]
     words = np.flatnonzero([token not in PUNCTUATION for token in tokens])
     if not len(words) or len(np.unique(model.levels)) < 2:
         return ()
-    pulls = pool.gain * coefficients * pool.agreement(row)[model.basis]
     spelling = pool.spelling.ngram_effects(row, model.basis, pulls)
     phrasing = pool.phrases.ngram_effects(row, model.basis, pulls)
     word_tokens = [pool.corrections.get(tokens[i], tokens[i]) for i in words]

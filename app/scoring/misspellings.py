@@ -15,6 +15,9 @@ from rapidfuzz.distance import OSA
 
 from app.scoring.marks import Floats, Ints
 
+# Of the kernel on how misspelt an answer is, by which grades teach whether spelling counts.
+KERNEL_WEIGHT = 0.4
+
 _FEWEST_LETTERS = 5
 _LETTERS_FOR_TWO_EDITS = 7
 # Than its misspelling. A word that many students write may be a term that the dictionary lacks.
@@ -40,12 +43,14 @@ def find_corrections(answers: Sequence[str], counts: Ints, hints: Sequence[str])
     by_initial: dict[str, list[str]] = {}
     for word in sorted(english, key=lambda word: (-uses[word], word))[:_MAX_WORDS_MEANT]:
         by_initial.setdefault(word[0], []).append(word)
-    return {
+    corrections = {
         word: meant
-        for word in long_words - english - set(" ".join(hints).split())
+        for word in long_words - english
         if (meant := _word_meant(word, by_initial.get(word[0], [])))
         and uses[meant] >= _TIMES_COMMONER * uses[word]
     }
+    # A teacher who writes one of these is asking about spelling, or about terms that look alike.
+    return corrections if corrections.keys().isdisjoint(" ".join(hints).split()) else {}
 
 
 def corrected(text: str, corrections: Mapping[str, str]) -> str:

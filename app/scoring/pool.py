@@ -16,6 +16,7 @@ from app.scoring.factors import GrowingFactors
 from app.scoring.features import Ngrams, Singles
 from app.scoring.hints import NO_HINTS, Hints, with_hints
 from app.scoring.marks import Floats, Ints
+from app.scoring.numerals import Numerals
 from app.scoring.references import lean_of_references
 from app.scoring.short_answers import ShortAnswers
 from app.scoring.stance import stances
@@ -83,12 +84,13 @@ class Pool:
         alignment = np.cos(self._stances[: len(texts)] - usual_stance)
         self.word_parts = WordParts(Ngrams(characters(words[: len(texts)]), range(4, 5)), alignment)
         self.short_answers = ShortAnswers(words[: len(texts)])
+        self.numerals = Numerals(texts)
         self._kernels: list[kernels.Kernel] = [
             self.phrases,
             self.spelling,
             kernels.CopyKernel(Ngrams(stems(spaced), range(1, 4)), 0.13),
             kernels.length_kernel(lengths, 0.004),
-            kernels.TraitKernel(np.sqrt(0.4) * misspelt),
+            kernels.TraitKernel(np.sqrt(misspellings.KERNEL_WEIGHT) * misspelt),
         ]
         vectors = None
         if embeddings is not None and len(texts):
@@ -127,6 +129,7 @@ class Pool:
             + 64 * len(self._norms)
             + self.word_parts.nbytes
             + self.short_answers.nbytes
+            + self.numerals.nbytes
             + self.factors.nbytes
             + sum(kernel.nbytes for kernel in self._kernels)
         )

@@ -1,4 +1,4 @@
-"""Doubt that the regression cannot give: of answers that are odd, misspelt or hold a wrong one.
+"""Doubt that the regression cannot give: of odd answers, slips, new numbers and lists of guesses.
 
 It draws an answer's chances towards even, and never changes a mark.
 """
@@ -24,7 +24,8 @@ _DOUBT_OF_HOLDING_WRONG = 0.8
 # Spelling may be what is tested. That doubt is halved by this much of a slip that earned points.
 _DOUBT_OF_SLIPS, _HALVING_SLIPS = 0.5, 0.15
 # A slip may be a term that the dictionary lacks.
-_LEAST_DOUBT_OF_SLIPS = 0.1
+_LEAST_DOUBT_OF_SLIPS = 0.25
+_DOUBT_OF_NEW_NUMBER = 0.4
 
 
 class Wariness:
@@ -34,6 +35,7 @@ class Wariness:
         self._distrust = _distrust_of_lowest(pool, rows, levels, self._usual_log_length)
         forgiven = float(pool.misspelt[rows] @ (levels > 0))
         self._doubt_of_slips = _DOUBT_OF_SLIPS * _HALVING_SLIPS / (_HALVING_SLIPS + forgiven)
+        self._new_number = pool.numerals.unproven(earning=rows[levels > 0])
         self._ceilings = pool.short_answers.ceilings(rows, levels, top)
 
     def for_queue(self, rows: Ints, probabilities: Floats, kernel: Singles) -> Floats:
@@ -59,8 +61,11 @@ class Wariness:
         odd = self._unvouched_oddness(rows, kernel) * (1 - probabilities[:, 0] * (1 - distrust))
         too_high = np.arange(probabilities.shape[1]) > self._ceilings[rows, None]
         holding_wrong = _DOUBT_OF_HOLDING_WRONG * np.einsum("ij,ij->i", probabilities, too_high)
-        misspelt = of_slips * self._pool.misspelt[rows] * (1 - probabilities[:, 0])
-        return towards_even(probabilities, np.max([odd, holding_wrong, misspelt], axis=0)[:, None])
+        nearly_right = (1 - probabilities[:, 0]) * np.maximum(
+            of_slips * self._pool.misspelt[rows], _DOUBT_OF_NEW_NUMBER * self._new_number[rows]
+        )
+        doubt = np.max([odd, holding_wrong, nearly_right], axis=0)
+        return towards_even(probabilities, doubt[:, None])
 
     def _unvouched_oddness(self, rows: Ints, kernel: Singles) -> Floats:
         """`kernel` is the basis by `rows`, plus BIAS."""

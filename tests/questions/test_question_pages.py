@@ -1,3 +1,6 @@
+import re
+
+from tests.support.forms import text_of
 from tests.support.site import DEMO_ANSWERS, DEMO_TRUTH
 
 SEASONS = [row for row in DEMO_ANSWERS if row[1] == "Seasons"]
@@ -44,6 +47,16 @@ def test_a_mark_for_an_answer_unlike_any_graded_says_so(teacher):
 
     for remark in ("Nothing much like this answer", "little in common with what the class wrote"):
         assert remark in unlike and remark not in like
+
+
+def test_a_mark_for_a_misspelt_answer_says_how_it_was_read(teacher):
+    graded = [("copper", 1)] * 20 + [("coppre", 0), ("copepr", 0), ("plastic", 0)]
+    rows = [(f"s{n}", "Q", *one) for n, one in enumerate([*graded, ("coppar", "")])]
+    exam = teacher.upload(rows, score_column="score")
+
+    page = text_of(teacher.page(f"/responses/{teacher.scores(exam)[-1]['id']}"))
+
+    assert re.search("coppar.*was read as.*copper.*Being misspelt lowered it", page)
 
 
 def test_the_queue_follows_the_chosen_strategy(teacher):

@@ -44,7 +44,7 @@ def test_phrases_are_separate_pieces_of_the_text_largest_first():
 
 def test_no_grades_explain_nothing():
     found = explain(ANSWERS.fit(MODEL.pool, 0), 0)
-    assert found == Explanation((), (), first_guess=MODEL.pool.lean[0])
+    assert found == Explanation((), (), MODEL.pool.lean[0], corrections={}, spelling=0)
 
 
 def test_words_of_next_to_no_effect_are_left_out():

@@ -53,6 +53,13 @@ def test_a_term_that_many_students_or_the_teacher_use_is_no_slip():
     assert find_corrections(answers, np.array([20, 1, 20]), ["ethanal forms"]) == {}
 
 
+def test_nothing_is_corrected_where_the_question_itself_has_a_slip():
+    typed = ["a seperate parcel", "a seprate parcel"]
+
+    assert len(corrections_among(["a separate parcel"], *typed, hints=["what came ?"])) == 2
+    assert corrections_among(["a separate parcel"], *typed, hints=["correct : seperate"]) == {}
+
+
 def test_nothing_is_corrected_where_letter_case_counts():
     assert POOL.corrections
     assert Pool(TEXTS, POOL.counts, case_sensitive=True).corrections == {}
@@ -82,11 +89,13 @@ def test_a_slip_in_a_right_answer_is_doubted_and_asked_about_until_one_is_graded
 @pytest.mark.parametrize("level", [0, 1])
 def test_the_teachers_grades_say_whether_spelling_counts(level):
     slips = [TEXTS.index("coppre"), TEXTS.index("copepr")]
-    marks = fit(POOL, GRADED + slips, LEVELS + [level] * 2, [0, 1]).predict()
+    model = fit(POOL, GRADED + slips, LEVELS + [level] * 2, [0, 1])
+    marks, why = model.predict(), explain(model, TEXTS.index("silvar"))
     mark_of = dict(zip(TEXTS, marks.levels.tolist(), strict=True))
 
     assert [mark_of[text] for text in ("silvar", "silver", "plastik")] == [level, 1, 0]
-    assert marks.confidence[TEXTS.index("silvar")] < 0.95
+    assert marks.confidence[TEXTS.index("silvar")] < (0.9 if level else 0.95)
+    assert (why.corrections, why.spelling < -0.2) == ({"silvar": "silver"}, level == 0)
 
 
 def test_a_misspelt_word_is_shown_as_typed_with_the_effect_of_the_word_meant():
