@@ -19,8 +19,10 @@ from pathlib import Path
 RUNS = [
     (10, "replay powergrading.csv"),
     (20, "agreement asap.csv --runs 5"),
-    (10, "agreement powergrading.csv --grades 30,50,60 --runs 10"),
-    (10, "agreement powergrading.csv --grades 50 --runs 10 --prompts powergrading.prompts.csv"),
+    (20, "agreement powergrading.csv --grades 30,50,60 --runs 100"),
+    (20, "agreement powergrading.csv --grades 50 --runs 100 --prompts powergrading.prompts.csv"),
+    (20, "served_agreement powergrading.csv --runs 30"),
+    (20, "served_agreement powergrading.csv --runs 30 --prompts powergrading.prompts.csv"),
     (10, "agreement mohler.csv --grades 0.333"),
     (10, "agreement scientsbank.csv --grades 0.333"),
     (15, "full_training asap.csv"),

@@ -32,14 +32,21 @@ def grade_until_killed(server, api, exam, truth, most):
     return acknowledged
 
 
-def replay(server, file, grades, reviews, audited):
+def truth_of(file):
     with file.open(encoding="utf-8-sig", newline="") as lines:
         rows = list(csv.DictReader(lines))
-    truth = {(row["student"], row["prompt"]): float(row["score"]) for row in rows}
+    return {(row["student"], row["prompt"]): float(row["score"]) for row in rows}
+
+
+def scale_of(truth):
+    return ",".join(map(str, sorted(set(truth.values()))))
+
+
+def replay(server, file, grades, reviews, audited):
+    truth = truth_of(file)
     server.run("user", "add", "teacher@example.org", "--password-stdin", stdin=PASSWORD)
     api = Api(server.client(server.run("token", "create", "teacher@example.org").strip()))
-    levels = ",".join(map(str, sorted(set(truth.values()))))
-    exam = api.upload(file.read_bytes(), levels=levels)
+    exam = api.upload(file.read_bytes(), levels=scale_of(truth))
 
     acknowledged = grade_until_killed(server, api, exam, truth, grades)
     server.start()
