@@ -1,8 +1,8 @@
 """Keeps the marks and notes of the answers that a merge leaves alone."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from sqlalchemy import insert, select, update
@@ -21,22 +21,22 @@ from app.uploads.rows import ImportedGrades
 REASON = "Kept from the same answer, which has since been replaced or erased."
 
 
-def taught_levels(prompt: Prompt, hand: HandMarks) -> dict[str, int]:
+def _taught_levels(hand: HandMarks, key_of: Callable[[str], str]) -> dict[str, int]:
     """By twin key."""
     return {
-        twin_key(hand.roster.texts[row], case_sensitive=prompt.case_sensitive): level
+        key_of(hand.roster.texts[row]): level
         for row, level in zip(hand.taught_rows.tolist(), hand.taught_levels.tolist(), strict=True)
     }
 
 
 def keep_twins_marks(db: Session, prompt: Prompt, before: HandMarks, user_id: int) -> None:
     """Twins follow a grade, which may have left with a replaced answer. Give it to them."""
-    after, taught = hand_marks(db, prompt), taught_levels(prompt, before)
+    key_of = cache(partial(twin_key, case_sensitive=prompt.case_sensitive))
+    after, taught = hand_marks(db, prompt), _taught_levels(before, key_of)
     roster = after.roster
-    key_of = partial(twin_key, case_sensitive=prompt.case_sensitive)
     keys = [key_of(text) for text in roster.texts]
     by_owner = {key_of(before.roster.texts[row]) for row in before.owners_rows}
-    actions = _own_actions(prompt, before, user_id)
+    actions = _own_actions(before, key_of, user_id)
     # The extra last place is where NO_ROW points.
     owed = np.array([*(taught.get(key, NO_LEVEL) for key in keys), NO_LEVEL])[roster.row]
     follows = (after.source == Source.TWIN) | (after.unsettled & (roster.row != NO_ROW))
@@ -58,11 +58,13 @@ def keep_twins_marks(db: Session, prompt: Prompt, before: HandMarks, user_id: in
         prompt.touch()
 
 
-def _own_actions(prompt: Prompt, hand: HandMarks, user_id: int) -> dict[tuple[str, int], int]:
+def _own_actions(
+    hand: HandMarks, key_of: Callable[[str], str], user_id: int
+) -> dict[tuple[str, int], int]:
     """By twin key and level. Undoing one, an import above all, must take what was kept of it."""
     own = (hand.grader == user_id) & ~hand.apart & (hand.roster.row != NO_ROW)
     return {
-        (twin_key(hand.roster.texts[row], case_sensitive=prompt.case_sensitive), level): action
+        (key_of(hand.roster.texts[row]), level): action
         for row, level, action in np.c_[hand.roster.row, hand.level, hand.action][own].tolist()
     }
 
