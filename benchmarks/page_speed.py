@@ -4,12 +4,12 @@ python -m benchmarks.page_speed POWERGRADING_CSV
 """
 
 import argparse
-import csv
 import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks.scored_rows import read_rows
 from tests.support.api import Api
 from tests.support.every_page import ServerVisitor
 from tests.support.server import Server
@@ -32,9 +32,8 @@ def main():
     parser.add_argument("--encoder", default="default")
     args = parser.parse_args()
     answers = defaultdict(list)
-    with args.file.open(encoding="utf-8-sig", newline="") as lines:
-        for row in csv.DictReader(lines):
-            answers[row["prompt"]].append((row["answer"], float(row["score"])))
+    for row in read_rows(args.file):
+        answers[row["prompt"]].append((row["answer"], float(row["score"])))
     with tempfile.TemporaryDirectory() as folder, Server(folder, encoder=args.encoder) as server:
         account = server.account()
         pages = exam_pages(Api(account.client), args.students, list(answers.values()), args.graded)

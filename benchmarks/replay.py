@@ -4,7 +4,6 @@ python -m benchmarks.replay FILE [--command PATH_TO_MARKBOUND] [--database-url U
 """
 
 import argparse
-import csv
 import tempfile
 import threading
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import httpx2
 
+from benchmarks.scored_rows import read_rows, scale_of, scores_of
 from tests.support.api import Api, agreement
 from tests.support.server import PASSWORD, Server
 
@@ -32,18 +32,8 @@ def grade_until_killed(server, api, exam, truth, most):
     return acknowledged
 
 
-def truth_of(file):
-    with file.open(encoding="utf-8-sig", newline="") as lines:
-        rows = list(csv.DictReader(lines))
-    return {(row["student"], row["prompt"]): float(row["score"]) for row in rows}
-
-
-def scale_of(truth):
-    return ",".join(map(str, sorted(set(truth.values()))))
-
-
 def replay(server, file, grades, reviews, audited):
-    truth = truth_of(file)
+    truth = scores_of(read_rows(file))
     server.run("user", "add", "teacher@example.org", "--password-stdin", stdin=PASSWORD)
     api = Api(server.client(server.run("token", "create", "teacher@example.org").strip()))
     exam = api.upload(file.read_bytes(), levels=scale_of(truth))

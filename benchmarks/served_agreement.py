@@ -12,14 +12,13 @@ import typer
 
 from app.simulation.graded_file import read_hints
 from benchmarks.classes import GradedCsv, PromptsCsv, Runs, mean_and_error
-from benchmarks.replay import scale_of, truth_of
+from benchmarks.scored_rows import read_rows, scale_of, scores_of
 from tests.support.api import Api, agreement, body
 from tests.support.server import Server
 
 
-def share_right(api, file, hints, grades):
-    truth = truth_of(file)
-    exam = api.upload(file.read_bytes(), levels=scale_of(truth))
+def share_right(api, data, truth, hints, grades):
+    exam = api.upload(data, levels=scale_of(truth))
     for prompt in exam["prompts"]:
         if given := hints.get(prompt["name"]):
             wording = {"text": given.question, "reference": "\n".join(given.references)}
@@ -30,9 +29,10 @@ def share_right(api, file, hints, grades):
 
 def main(file: GradedCsv, grades: int = 50, runs: Runs = 20, prompts: PromptsCsv = None) -> None:
     hints = read_hints(prompts.read_bytes()) if prompts else {}
+    data, truth = file.read_bytes(), scores_of(read_rows(file))
     with tempfile.TemporaryDirectory() as folder, Server(folder, encoder="default") as server:
         api = Api(server.account().client)
-        shares = np.array([share_right(api, file, hints, grades) for _ in range(runs)])
+        shares = np.array([share_right(api, data, truth, hints, grades) for _ in range(runs)])
     print(f"{mean_and_error(shares, runs)} right; from {shares.min():.4f} to {shares.max():.4f}")
 
 

@@ -8,12 +8,12 @@ that is proposed a wrong one, and press Enter. They never use the controls for a
 """
 
 import argparse
-import csv
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 from app.scoring.twins import twin_key
+from benchmarks.scored_rows import read_rows
 from tests.support.api import Api, agreement
 from tests.support.browser import launched_chromium, sign_in, watched_page
 from tests.support.server import Server
@@ -80,11 +80,6 @@ class Teacher:
         right = line.get_by_role("radio", name=self.deserved[response_id], exact=True)
         if not right.is_checked():
             self.click("correcting", right)
-
-
-def read_rows(path):
-    with path.open(encoding="utf-8-sig", newline="") as lines:
-        return list(csv.DictReader(lines))
 
 
 def mark_class(page, api, rows, name, wording, seen, reuse):

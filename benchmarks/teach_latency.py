@@ -4,7 +4,6 @@ python -m benchmarks.teach_latency ASAP_CSV [--answers 2000 20000]
 """
 
 import argparse
-import csv
 import re
 import tempfile
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 import httpx2
 import numpy as np
 
+from benchmarks.scored_rows import read_rows, scale_of
 from tests.support.api import Api
 from tests.support.server import PASSWORD, Server
 
@@ -60,7 +60,7 @@ def measure(rows, grades, encoder):
     with tempfile.TemporaryDirectory() as folder, Server(folder, encoder=encoder) as server:
         account = server.account()
         api = Api(account.client)
-        exam = api.upload(answers, levels=",".join(map(str, sorted(set(truth.values())))))
+        exam = api.upload(answers, levels=scale_of(truth))
         api.teach(exam, truth, grades - TIMED)
         points_by_id = {s["id"]: truth[s["student"], "Q"] for s in api.scores(exam)}
         (prompt,) = exam["prompts"]
@@ -81,8 +81,7 @@ def main():
     parser.add_argument("--grades", type=int, default=300)
     parser.add_argument("--encoder", default="default")
     args = parser.parse_args()
-    with args.file.open(encoding="utf-8-sig", newline="") as lines:
-        rows = sorted(csv.DictReader(lines), key=lambda row: row["prompt"])
+    rows = sorted(read_rows(args.file), key=lambda row: row["prompt"])
     for count in args.answers:
         measure(rows[:count], args.grades, args.encoder)
 

@@ -1,9 +1,10 @@
 """Exams of any size, made by varying Powergrading's short answers. Each keeps its score."""
 
-import csv
 import random
 import string
 from collections import defaultdict
+
+from benchmarks.scored_rows import read_rows
 
 OPENINGS = ("", "", "i think", "it is", "maybe", "answer:", "probably", "um", "i believe", "well")
 ENDINGS = ("", "", "i guess", "i think", "of course", "?", "!", "right", "or so", "not sure")
@@ -12,9 +13,8 @@ ENDINGS = ("", "", "i guess", "i think", "of course", "?", "!", "right", "or so"
 def varied_rows(file, students, prompts, share):
     """(student, prompt, answer, score). `share` get a slip and filler; most others are twins."""
     originals, rng = defaultdict(list), random.Random(0)
-    with file.open(encoding="utf-8-sig", newline="") as lines:
-        for row in csv.DictReader(lines):
-            originals[row["prompt"]].append((row["answer"], int(row["score"])))
+    for row in read_rows(file):
+        originals[row["prompt"]].append((row["answer"], int(row["score"])))
     sources, rows = list(originals.values()), []
     for student in range(students):
         for prompt in range(prompts):
