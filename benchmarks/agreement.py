@@ -9,7 +9,7 @@ The teacher's own grades count as right. Each figure is a mean over prompts, the
 import numpy as np
 import typer
 
-from app.scoring.encoder import DEFAULT_ENCODER
+from app.scoring.text.encoder import DEFAULT_ENCODER
 from app.simulation.svm import SvmModel
 from app.simulation.svm_pool import SvmPool
 from benchmarks.classes import (

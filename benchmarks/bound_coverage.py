@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from app.scoring.bounds import Unit
+from app.scoring.audit.bounds import Unit
 from app.simulation.review.coverage import Case, simulate_exam
 
 CASES = {

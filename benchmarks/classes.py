@@ -14,12 +14,12 @@ import typer
 from platformdirs import user_cache_path
 
 from app.points import UNITS_PER_POINT
-from app.scoring.encoder import DEFAULT_ENCODER, Embeddings, cached_encode, load_encoder
-from app.scoring.hints import Hints
-from app.scoring.marks import Flags, Floats, Ints
-from app.scoring.model import Model, fit
-from app.scoring.pool import Pool
-from app.scoring.queue import next_rows
+from app.scoring.arrays import Flags, Floats, Ints
+from app.scoring.learner.hints import Hints
+from app.scoring.learner.model import Model, fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.queue import next_rows
+from app.scoring.text.encoder import DEFAULT_ENCODER, Embeddings, cached_encode, load_encoder
 from app.simulation.graded_file import BLANK, GradedPrompt, read_graded_file, read_hints
 
 DEFAULT_CACHE = user_cache_path("markbound") / "embeddings"

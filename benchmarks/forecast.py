@@ -8,8 +8,8 @@ Also sets the gain expected from each count of grades to the next beside the gai
 import numpy as np
 import typer
 
-from app.scoring.curve import expected_gain, learning_curve
-from app.scoring.forecast import forecast
+from app.scoring.learner.curve import expected_gain, learning_curve
+from app.scoring.learner.forecast import forecast
 from benchmarks.classes import (
     DEFAULT_CACHE,
     Cache,

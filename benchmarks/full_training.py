@@ -8,9 +8,9 @@ import time
 import numpy as np
 import typer
 
-from app.scoring.encoder import DEFAULT_ENCODER
+from app.scoring.learner.model import fit
 from app.scoring.metrics import exact_agreement, quadratic_kappa
-from app.scoring.model import fit
+from app.scoring.text.encoder import DEFAULT_ENCODER
 from app.simulation.graded_file import BLANK, GradedPrompt
 from benchmarks.classes import (
     DEFAULT_CACHE,

@@ -16,8 +16,8 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from app.scoring.encoder import DEFAULT_ENCODER
-from app.scoring.hints import NO_HINTS
+from app.scoring.learner.hints import NO_HINTS
+from app.scoring.text.encoder import DEFAULT_ENCODER
 from benchmarks.classes import (
     DEFAULT_CACHE,
     Cache,

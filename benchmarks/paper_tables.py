@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from app.scoring.encoder import DEFAULT_ENCODER, load_encoder
-from app.scoring.marks import Floats
+from app.scoring.arrays import Floats
 from app.scoring.metrics import class_imbalance
+from app.scoring.text.encoder import DEFAULT_ENCODER, load_encoder
 from app.simulation.curves import curves, papers_reduction
 from app.simulation.graded_file import GradedPrompt, read_graded_file
 from app.simulation.plan import Batches, Learner, Method, Plan, Seeds

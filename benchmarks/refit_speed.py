@@ -22,9 +22,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from app.scoring.marks import Ints
-from app.scoring.queue import next_rows
-from app.scoring.selection import PAPER_STRATEGIES
+from app.scoring.arrays import Ints
+from app.scoring.learner.queue import next_rows
+from app.scoring.learner.selection import PAPER_STRATEGIES
 from app.simulation.graded_file import BLANK
 from app.simulation.svm import SvmModel
 from app.simulation.svm_pool import SvmPool

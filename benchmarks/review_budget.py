@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from app.scoring.overall import Rule
-from app.scoring.planner import plan
-from app.scoring.review import DEFAULT_STRATEGY
+from app.scoring.review.planner import plan
+from app.scoring.review.reward import DEFAULT_STRATEGY
 from app.simulation.review.budgets import METHODS, RANKINGS, stages
 from app.simulation.review.exam_file import read_exam_file
 from app.simulation.review.rules import from_lookup, sum_and_bands

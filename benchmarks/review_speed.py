@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from app.points import UNITS_PER_POINT
-from app.scoring.external import History, OtherSystem, calibrate
-from app.scoring.marks import Ints, MarkTable, Source
+from app.scoring.arrays import Ints, MarkTable, Source
 from app.scoring.overall import plain_sum
-from app.scoring.planner import plan
-from app.scoring.rehearsal import graded
-from app.scoring.review import next_review
+from app.scoring.review.external import History, OtherSystem, calibrate
+from app.scoring.review.planner import plan
+from app.scoring.review.rehearsal import graded
+from app.scoring.review.reward import next_review
 
 SHAPES = ((10_000, 6, 4), (50_000, 6, 4), (5_000, 10, 4), (60, 100, 11))
 CALLS = 20

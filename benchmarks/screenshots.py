@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from app.scoring.twins import twin_key
+from app.scoring.text.twins import twin_key
 from app.uploads.demo import demo_rows
 from tests.support.api import Api, long_csv
 from tests.support.browser import launched_chromium, press_and_wait, sign_in, watched_page

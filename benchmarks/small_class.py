@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from app.scoring.twins import twin_key
+from app.scoring.text.twins import twin_key
 from benchmarks.scored_rows import read_rows
 from tests.support.api import Api, agreement
 from tests.support.browser import launched_chromium, sign_in, watched_page

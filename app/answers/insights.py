@@ -15,8 +15,8 @@ from app.exams.service import prompts_of
 from app.grading.blindness import reveal
 from app.grading.learner import pool_of
 from app.grading.roster import NO_ROW
-from app.scoring.grouping import commonest
-from app.scoring.marks import MACHINE, NO_LEVEL
+from app.scoring.arrays import MACHINE, NO_LEVEL
+from app.scoring.learner.grouping import commonest
 
 MOST_GROUPS = 5
 MOST_QUOTED = 3

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller, courses_owned_by
 from app.exams.models import Exam, ExamStatus, Prompt
 from app.exams.service import prompts_of
-from app.scoring.twins import twin_key
+from app.scoring.text.twins import twin_key
 
 SAME_WORDING = 0.8
 """The share of words that two wordings of one question have in common, in order."""

@@ -23,8 +23,8 @@ from app.grading.freezes import set_rule, thaw
 from app.grading.hand_marks import hand_marks
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring.marks import Source
-from app.scoring.twins import twin_key
+from app.scoring.arrays import Source
+from app.scoring.text.twins import twin_key
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ from app.grading.models import BlindSample, Grade, Purpose
 from app.grading.queues import twins_of
 from app.grading.roster import NO_ROW
 from app.grading.samples import open_sample
-from app.scoring.first_guess import first_guess
-from app.scoring.grouping import screenful
-from app.scoring.highlights import Piece, differences
-from app.scoring.marks import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.learner.grouping import screenful
+from app.scoring.learner.promise import promise
+from app.scoring.text.highlights import Piece, differences
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _proposals(standing: Standing, places: Ints) -> tuple[Ints, Floats, bool]:
     guesses = remember(
         ("first guess", prompt.id),
         hand.pool_version,
-        lambda: first_guess(roster.texts, roster.counts, hints_of(prompt).references),
+        lambda: promise(roster.texts, roster.counts, hints_of(prompt).references),
     )[roster.row[places]]
     return np.abs(guesses[:, None] - shares).argmin(axis=1), guesses, False
 

@@ -19,8 +19,8 @@ from app.errors import NotFound
 from app.exams.models import Exam, Prompt, Response
 from app.exams.service import prompts_of
 from app.grading.blindness import reveal
-from app.scoring.highlights import Piece, matches
-from app.scoring.marks import Flags, Ints, Source
+from app.scoring.arrays import Flags, Ints, Source
+from app.scoring.text.highlights import Piece, matches
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from app.exams.service import prompts_of
 from app.grading.grades import responses_in
 from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.roster import NO_ROW
-from app.scoring.highlights import Piece, differences
-from app.scoring.marks import Flags, Ints, Source
-from app.scoring.near_copies import disagreeing_copies
+from app.scoring.arrays import Flags, Ints, Source
+from app.scoring.text.highlights import Piece, differences
+from app.scoring.text.near_copies import disagreeing_copies
 
 
 @dataclass(frozen=True)

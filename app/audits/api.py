@@ -24,8 +24,8 @@ from app.exams.service import exam_for
 from app.grading.api.grades import NEXT_CARD, CardOut, next_card
 from app.grading.exam_marks import live_marks
 from app.grading.models import SampleStatus
-from app.scoring.bounds import CONFIDENCE, Standing, Unit
-from app.scoring.signoff import Measure
+from app.scoring.audit.bounds import CONFIDENCE, Standing, Unit
+from app.scoring.audit.signoff import Measure
 from app.web.context import Db
 from app.web.fields import Id, Listing, Points
 

@@ -16,8 +16,8 @@ from app.grading.blindness import is_blind
 from app.grading.exam_marks import ExamMarks, live_marks
 from app.grading.freezes import pinned_marks
 from app.grading.models import SampleStatus
-from app.scoring import bounds
-from app.scoring.bounds import Standing
+from app.scoring.audit import bounds
+from app.scoring.audit.bounds import Standing
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.exams.models import Prompt
 from app.grading.models import BlindSample
-from app.scoring import bounds
+from app.scoring.audit import bounds
 from app.tables import Numbered, part_of
 
 

@@ -20,9 +20,9 @@ from app.grading.exam_marks import live_marks
 from app.grading.freezes import held_freeze
 from app.grading.models import Grade, SampleStatus
 from app.grading.pages.queue import add_queue_pages
-from app.scoring.bounds import Unit
-from app.scoring.marks import Source
-from app.scoring.signoff import SMALLEST_GROUP
+from app.scoring.arrays import Source
+from app.scoring.audit.bounds import Unit
+from app.scoring.audit.signoff import SMALLEST_GROUP
 from app.tables import now
 from app.web.context import Db
 from app.web.fields import Id

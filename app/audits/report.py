@@ -24,9 +24,9 @@ from app.grading.exam_marks import ExamMarks
 from app.grading.freezes import pinned_marks
 from app.grading.models import Grade, Purpose, Viewing
 from app.points import from_units
-from app.scoring import bounds, signoff
-from app.scoring.marks import Ints, MarkTable
-from app.scoring.signoff import Group, Measure
+from app.scoring.arrays import Ints, MarkTable
+from app.scoring.audit import bounds, signoff
+from app.scoring.audit.signoff import Group, Measure
 
 MOST_ATTRIBUTES = 10
 

@@ -22,9 +22,9 @@ from app.grading.queues import Queue
 from app.grading.samples import join_auditors, open_sample, waiting_in
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring import bounds
-from app.scoring.bounds import Unit
-from app.scoring.marks import Flags, Ints, MarkTable
+from app.scoring.arrays import Flags, Ints, MarkTable
+from app.scoring.audit import bounds
+from app.scoring.audit.bounds import Unit
 from app.tables import now
 
 MAX_SIZE = 10**7

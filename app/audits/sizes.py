@@ -12,11 +12,11 @@ from app.exams.models import Exam
 from app.grading.blindness import Blindfolded, is_blind
 from app.grading.exam_marks import ExamMarks, live_marks
 from app.grading.freezes import held_freeze, pinned_marks
-from app.scoring import audit_size, bounds
-from app.scoring.audit_size import USUAL_SIZES, SizePlan
-from app.scoring.bounds import Unit
-from app.scoring.marks import Ints
-from app.scoring.planner import outlook
+from app.scoring.arrays import Ints
+from app.scoring.audit import audit_size, bounds
+from app.scoring.audit.audit_size import USUAL_SIZES, SizePlan
+from app.scoring.audit.bounds import Unit
+from app.scoring.review.planner import outlook
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.caching import remember
 from app.exams.models import Exam, Student
 from app.points import to_units
-from app.scoring.marks import Ints
+from app.scoring.arrays import Ints
 from app.scoring.overall import Rule, SumRule, TableRule
 
 

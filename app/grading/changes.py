@@ -11,7 +11,7 @@ from app.grading.grades import Verdict, record_grades
 from app.grading.hand_marks import hand_marks
 from app.grading.models import Grade, Purpose
 from app.grading.samples import open_sample
-from app.scoring.marks import Ints
+from app.scoring.arrays import Ints
 
 
 class OutOfDate(Conflict):

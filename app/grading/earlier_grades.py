@@ -19,7 +19,7 @@ from app.grading.grades import Verdict, undo
 from app.grading.hand_marks import hand_marks
 from app.grading.models import Grade
 from app.grading.queues import Card, Queue
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from app.db import stop_reading, upsert, writing
 from app.exams.models import Embedding, Prompt
-from app.scoring.encoder import Embeddings, Encoder, load_encoder
-from app.scoring.twins import twin_key
+from app.scoring.text.encoder import Embeddings, Encoder, load_encoder
+from app.scoring.text.twins import twin_key
 
 TEXTS_PER_WRITE, DIGESTS_PER_READ = 200, 5_000
 VECTOR = np.dtype("<f2")

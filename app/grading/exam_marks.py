@@ -16,7 +16,7 @@ from app.grading.marking import sheet_of
 from app.grading.sheets import Sheet
 from app.points import to_units
 from app.scoring import overall
-from app.scoring.marks import Flags, Ints, MarkTable
+from app.scoring.arrays import Flags, Ints, MarkTable
 
 
 class Results(NamedTuple):

@@ -16,9 +16,9 @@ from app.calibration.models import PastMarks, Pick
 from app.exams.models import Prompt
 from app.grading.hand_marks import HandMarks, is_live
 from app.grading.models import Grade
-from app.scoring.external import History, confusion_rows, pair_counts
-from app.scoring.forecast import Forecast
-from app.scoring.marks import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.learner.forecast import Forecast
+from app.scoring.review.external import History, confusion_rows, pair_counts
 
 _NORMAL_95TH_PERCENTILE = 1.645
 

@@ -12,7 +12,7 @@ from app.accounts.models import User
 from app.exams.models import Prompt
 from app.grading.hand_marks import hand_marks, is_live
 from app.grading.models import Grade, Purpose
-from app.scoring.marks import Ints, Source
+from app.scoring.arrays import Ints, Source
 
 MOST_IDS_IN_QUERY = 1000
 

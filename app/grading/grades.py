@@ -20,7 +20,7 @@ from app.grading.models import BlindSample, Grade, Offer, Purpose, SampleStatus
 from app.grading.samples import close_if_graded, join_auditors, open_sample
 from app.record.models import Action
 from app.record.service import note
-from app.scoring.marks import Source
+from app.scoring.arrays import Source
 from app.tables import now, random_stamp
 
 

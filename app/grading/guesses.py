@@ -12,7 +12,7 @@ from app.exams.scales import Level
 from app.grading.blindness import reveal
 from app.grading.changes import require_outside_check
 from app.grading.marking import sheet_of
-from app.scoring.marks import MACHINE, Source
+from app.scoring.arrays import MACHINE, Source
 
 
 @dataclass(frozen=True)

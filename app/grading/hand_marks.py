@@ -15,7 +15,7 @@ from app.caching import keep, recall
 from app.exams.models import Prompt
 from app.grading.models import Grade, Purpose
 from app.grading.roster import NO_ROW, Roster, roster_of
-from app.scoring.marks import NO_LEVEL, Flags, Ints, Source
+from app.scoring.arrays import NO_LEVEL, Flags, Ints, Source
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from app.db import stop_reading
 from app.exams.models import Prompt
 from app.grading.embeddings import embeddings_for
 from app.grading.hand_marks import HandMarks
-from app.scoring.encoder import EncoderUnavailable
-from app.scoring.hints import Hints
-from app.scoring.model import Model, fit
-from app.scoring.pool import Pool
+from app.scoring.learner.hints import Hints
+from app.scoring.learner.model import Model, fit
+from app.scoring.learner.pool import Pool
+from app.scoring.text.encoder import EncoderUnavailable
 
 log = logging.getLogger(__name__)
 

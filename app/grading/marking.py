@@ -16,8 +16,8 @@ from app.grading.learner import model_of
 from app.grading.models import Freeze, FreezeKind, FrozenSheet, StoredSheet
 from app.grading.roster import NO_ROW
 from app.grading.sheets import Sheet, load_sheet, store_sheet, stored_id
-from app.scoring.forecast import forecast
-from app.scoring.marks import NO_LEVEL, SETTLED, Source
+from app.scoring.arrays import NO_LEVEL, SETTLED, Source
+from app.scoring.learner.forecast import forecast
 
 
 def holding(exam_id: int) -> Select[Freeze]:

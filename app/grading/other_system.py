@@ -12,9 +12,9 @@ from app.exams.service import prompts_of
 from app.grading.exam_marks import ExamMarks
 from app.grading.external_marks import Evidence, evidence_of
 from app.grading.hand_marks import hand_marks
-from app.scoring.external import NO_STUDENT, Calibration, History, OtherSystem, calibrate
-from app.scoring.marks import NO_LEVEL, Flags, Ints, MarkTable, Source
-from app.scoring.review import waiting_times
+from app.scoring.arrays import NO_LEVEL, Flags, Ints, MarkTable, Source
+from app.scoring.review.external import NO_STUDENT, Calibration, History, OtherSystem, calibrate
+from app.scoring.review.reward import waiting_times
 
 LARGEST_BATCH = 120
 BATCH_SHARE_OF_MARKS = 0.1

@@ -14,9 +14,9 @@ from app.grading.blindness import reveal
 from app.grading.exam_marks import ExamMarks
 from app.grading.hand_marks import hand_marks
 from app.points import from_units
-from app.scoring.marks import MarkTable
+from app.scoring.arrays import MarkTable
 from app.scoring.overall import NO_GRADE, complete
-from app.scoring.review import why
+from app.scoring.review.reward import why
 
 RANDOM_BATCH = "random-batch"
 

@@ -7,9 +7,9 @@ import numpy as np
 from app.exams.models import Prompt
 from app.exams.overall import OverallRule
 from app.grading.sheets import Sheet
-from app.scoring.curve import CurvePoint, expected_gain
-from app.scoring.forecast import Forecast, combine
-from app.scoring.marks import SETTLED, Source
+from app.scoring.arrays import SETTLED, Source
+from app.scoring.learner.curve import CurvePoint, expected_gain
+from app.scoring.learner.forecast import Forecast, combine
 
 GOOD_ENOUGH = 0.95
 FEWEST_GRADES = 15

@@ -20,8 +20,8 @@ from app.grading.grades import live_grades
 from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.learner import model_of
 from app.grading.models import CLAIM_LIFETIME, Grade, Offer, Purpose
-from app.scoring.marks import Flags, Ints
-from app.scoring.selection import STRATEGIES
+from app.scoring.arrays import Flags, Ints
+from app.scoring.learner.selection import STRATEGIES
 from app.tables import now
 
 

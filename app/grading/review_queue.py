@@ -15,8 +15,8 @@ from app.grading.other_system import external_marks_of, informed_table
 from app.grading.pick_reasons import RANDOM_BATCH, PickReason, keep_reason, reason_for
 from app.grading.queues import Queue, twins_of
 from app.grading.samples import open_sample
-from app.scoring.marks import Ints
-from app.scoring.review import DEFAULT_STRATEGY, next_review
+from app.scoring.arrays import Ints
+from app.scoring.review.reward import DEFAULT_STRATEGY, next_review
 
 
 def strategy_of(exam: Exam) -> str:

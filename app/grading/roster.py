@@ -12,8 +12,8 @@ from sqlalchemy.orm import Session
 
 from app.caching import remember
 from app.exams.models import Example, Prompt, Response
-from app.scoring.marks import NO_LEVEL, Flags, Ints
-from app.scoring.twins import twin_key
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
+from app.scoring.text.twins import twin_key
 
 NO_ROW = -1
 

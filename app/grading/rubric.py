@@ -15,8 +15,8 @@ from app.grading.hand_marks import hand_marks
 from app.grading.samples import open_sample
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring.marks import Source
-from app.scoring.selection import STRATEGIES
+from app.scoring.arrays import Source
+from app.scoring.learner.selection import STRATEGIES
 from app.tables import ExactPoints
 
 Carry = Mapping[Decimal, Decimal | None]

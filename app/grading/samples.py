@@ -10,7 +10,7 @@ from app.exams.service import prompts_of
 from app.grading.freezes import pin
 from app.grading.hand_marks import hand_marks
 from app.grading.models import Auditor, BlindSample, FreezeKind, SampleStatus
-from app.scoring.marks import Ints
+from app.scoring.arrays import Ints
 from app.tables import now
 
 

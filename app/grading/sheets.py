@@ -13,8 +13,8 @@ from app.arrays import pack, unpack
 from app.caching import remember
 from app.exams.scales import Level, Scale
 from app.grading.models import FrozenSheet, StoredSheet
-from app.scoring.forecast import Forecast
-from app.scoring.marks import NO_LEVEL, Ints
+from app.scoring.arrays import NO_LEVEL, Ints
+from app.scoring.learner.forecast import Forecast
 
 ARRAYS = ("response", "student", "group", "level", "source", "confidence", "probabilities")
 FORECASTS = ("forecast", "external_forecast")

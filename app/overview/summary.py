@@ -19,7 +19,7 @@ from app.grading.freezes import held_freeze
 from app.grading.models import SampleStatus
 from app.grading.progress import PromptProgress, exam_forecast, gains_most, progress_of
 from app.planning.models import AgreedSplit
-from app.scoring.forecast import Forecast
+from app.scoring.learner.forecast import Forecast
 
 SMALL_CLASS = 80
 

@@ -11,7 +11,7 @@ from app.exams.models import Exam
 from app.exams.overall import lacking_points
 from app.grading.exam_marks import ExamMarks
 from app.points import UNITS_PER_POINT, from_units, to_units
-from app.scoring.marks import Ints
+from app.scoring.arrays import Ints
 from app.scoring.overall import NO_GRADE
 
 MOST_BINS = 40

@@ -25,8 +25,8 @@ from app.grading.external_marks import evidence_of
 from app.grading.hand_marks import hand_marks
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring.external import NO_STUDENT
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
+from app.scoring.review.external import NO_STUDENT
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from app.grading.other_system import external_marks_of, informed_table
 from app.grading.progress import PromptProgress, progress_of
 from app.planning.models import AgreedSplit
 from app.planning.pace import pace_of
-from app.scoring.budget_split import propose_split
-from app.scoring.planner import Plan, plan
+from app.scoring.review.budget_split import propose_split
+from app.scoring.review.planner import Plan, plan
 
 Measure = Literal["answers", "percent", "minutes", "goal"]
 StrategyName = Literal["look-ahead", "reward", "uncertainty", "random"]

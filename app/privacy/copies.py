@@ -13,7 +13,7 @@ from app.grading.embeddings import digest_of
 from app.grading.models import Grade
 from app.record.models import Event
 from app.releases.models import GradebookFile, ReleasedComment
-from app.scoring.twins import twin_key
+from app.scoring.text.twins import twin_key
 from app.uploads.models import Upload
 
 

@@ -14,7 +14,7 @@ from app.grading.models import BlindSample, Freeze, FreezeKind, StoredSheet
 from app.releases.editions import released_edition
 from app.releases.models import Release
 from app.releases.service import changes_in
-from app.scoring.marks import Ints
+from app.scoring.arrays import Ints
 from app.tables import random_stamp
 
 LEFT_OUT = "A student has been erased since, and is left out of this check’s figures."

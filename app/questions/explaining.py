@@ -13,8 +13,8 @@ from app.grading.hand_marks import hand_marks
 from app.grading.learner import model_of
 from app.grading.marking import sheet_of
 from app.grading.roster import NO_ROW
-from app.scoring.explain import Phrase, explain
-from app.scoring.marks import NO_LEVEL, Source
+from app.scoring.arrays import NO_LEVEL, Source
+from app.scoring.learner.explain import Phrase, explain
 
 LEAST_LIKENESS = 0.25
 LEAST_TELLING_SHARE = 0.05

@@ -13,8 +13,8 @@ from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.learner import model_of
 from app.grading.progress import PromptProgress
 from app.grading.sheets import Sheet
-from app.scoring.curve import CurvePoint, learning_curve
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
+from app.scoring.learner.curve import CurvePoint, learning_curve
 
 MOST_UNSEEN_NAMED = 3
 

@@ -16,11 +16,11 @@ from app.grading.embeddings import embeddings_for, encoder_named
 from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.learner import hints_of
 from app.grading.marking import sheet_of
-from app.scoring.encoder import Embeddings, EncoderUnavailable
-from app.scoring.marks import Ints, Source
-from app.scoring.model import fit
-from app.scoring.pool import Pool
-from app.scoring.twins import twin_key
+from app.scoring.arrays import Ints, Source
+from app.scoring.learner.model import fit
+from app.scoring.learner.pool import Pool
+from app.scoring.text.encoder import Embeddings, EncoderUnavailable
+from app.scoring.text.twins import twin_key
 
 MOST_GRADED = 500
 MOST_UNGRADED = 300

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.exams.models import Prompt, Student
 from app.points import from_units, to_units
 from app.releases.editions import Edition
-from app.scoring.marks import Ints
+from app.scoring.arrays import Ints
 
 Kind = Literal["new answer", "changed answer", "mark", "feedback", "total", "overall grade"]
 _ABSENT = np.iinfo(np.int64).min

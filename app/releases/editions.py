@@ -21,7 +21,7 @@ from app.grading.exam_marks import ExamMarks, live_marks
 from app.grading.freezes import fingerprint, pinned_marks
 from app.record.service import note_export
 from app.releases.models import Release, ReleasedComment
-from app.scoring.marks import MACHINE, Ints
+from app.scoring.arrays import MACHINE, Ints
 
 LIVE, LATEST = "live", "latest"
 Which = Annotated[

@@ -15,7 +15,7 @@ from app.points import from_units
 from app.releases.editions import Edition
 from app.releases.scores import ROWS_PER_QUERY, Mark, student_results
 from app.scoring import overall
-from app.scoring.marks import NO_LEVEL, SETTLED, Ints, Source
+from app.scoring.arrays import NO_LEVEL, SETTLED, Ints, Source
 
 Checked = Literal["by hand", "by audit", "no"]
 MissingPoints = Literal["withhold", "ignore"]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.exams.models import Student
 from app.grading.exam_marks import ExamMarks
 from app.points import from_units
-from app.scoring.marks import Source
+from app.scoring.arrays import Source
 from app.scoring.overall import NO_GRADE
 
 ROWS_PER_QUERY = 5_000

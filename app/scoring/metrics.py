@@ -8,7 +8,7 @@ its input is None.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.scoring.marks import Floats, Ints
+from app.scoring.arrays import Floats, Ints
 
 
 def exact_agreement(teacher: ArrayLike, model: ArrayLike) -> float | None:

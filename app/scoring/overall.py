@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from app.points import UNITS_PER_POINT
-from app.scoring.marks import NO_LEVEL, Flags, Ints, MarkTable
+from app.scoring.arrays import NO_LEVEL, Flags, Ints, MarkTable
 
 NO_GRADE = -1
 UNBOUNDED = 10**14

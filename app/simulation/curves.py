@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.marks import Floats
+from app.scoring.arrays import Floats
 from app.scoring.metrics import error_reduction
 from app.simulation.replay import Stop
 from app.simulation.runner import Replays

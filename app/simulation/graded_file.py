@@ -13,9 +13,9 @@ from app.formats.names import column_key, tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import Table, read_table
 from app.points import MAX_LEVELS, from_units, to_units
-from app.scoring.hints import NO_HINTS, Hints
-from app.scoring.marks import Flags, Ints
-from app.scoring.twins import twin_key
+from app.scoring.arrays import Flags, Ints
+from app.scoring.learner.hints import NO_HINTS, Hints
+from app.scoring.text.twins import twin_key
 
 BLANK = -1
 REFERENCE_SEPARATOR = " | "

@@ -10,7 +10,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from app.formats.errors import FileRefused, quoted
 from app.formats.scale_text import typed_points
 from app.points import MAX_LEVELS
-from app.scoring.encoder import DEFAULT_ENCODER, EncoderUnavailable, load_encoder
+from app.scoring.text.encoder import DEFAULT_ENCODER, EncoderUnavailable, load_encoder
 from app.simulation.graded_file import GradedFile, read_graded_file, read_hints
 from app.simulation.plan import CannotSimulate
 from app.simulation.runner import Embedder

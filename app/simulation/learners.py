@@ -6,11 +6,11 @@ from cachetools import LRUCache
 from numpy.random import Generator
 
 from app.points import UNITS_PER_POINT
-from app.scoring.encoder import Embeddings
-from app.scoring.marks import Flags, Ints
-from app.scoring.model import Model, fit
-from app.scoring.pool import Pool
-from app.scoring.selection import PAPER_STRATEGIES, STRATEGIES
+from app.scoring.arrays import Flags, Ints
+from app.scoring.learner.model import Model, fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.selection import PAPER_STRATEGIES, STRATEGIES
+from app.scoring.text.encoder import Embeddings
 from app.simulation.plan import Learner
 from app.simulation.svm import SvmModel
 from app.simulation.svm_pool import SvmPool

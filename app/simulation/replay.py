@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
+from app.scoring.learner.model import Model
+from app.scoring.learner.pool import Pool
 from app.scoring.metrics import exact_agreement, linear_kappa, quadratic_kappa
-from app.scoring.model import Model
-from app.scoring.pool import Pool
 from app.simulation.graded_file import BLANK
 from app.simulation.learners import choose, train
 from app.simulation.plan import Batches, Method

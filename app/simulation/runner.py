@@ -7,7 +7,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from rich.progress import Progress
 
-from app.scoring.encoder import Encoder, cached_encode
+from app.scoring.text.encoder import Encoder, cached_encode
 from app.simulation.graded_file import GradedPrompt
 from app.simulation.learners import Embedded, pool_for
 from app.simulation.plan import Learner, Method, Plan

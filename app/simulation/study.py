@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from rich.progress import Progress
 
 from app.formats.errors import quoted
-from app.scoring.selection import PAPER_STRATEGIES, STRATEGIES
+from app.scoring.learner.selection import PAPER_STRATEGIES, STRATEGIES
 from app.simulation.diagnostics import PromptFacts, describe
 from app.simulation.graded_file import BLANK, GradedFile
 from app.simulation.plan import Batches, CannotSimulate, Learner, Method, Plan, Seeds

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.marks import Floats
+from app.scoring.arrays import Floats
 from app.simulation.curves import (
     Estimate,
     curves,

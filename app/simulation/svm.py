@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from app.scoring.marks import Floats, Ints
+from app.scoring.arrays import Floats, Ints
 from app.simulation.svm_pool import SvmPool
 from app.simulation.svm_probabilities import couple, fit_sigmoids
 

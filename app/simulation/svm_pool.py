@@ -9,7 +9,7 @@ import simplemma
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from app.scoring.marks import Floats, Ints
+from app.scoring.arrays import Floats, Ints
 
 WORD_OR_SIGN = re.compile(r"\w+|[^\w\s]")
 # Up to here every product of two answers is computed once and kept: at most 100 MB.

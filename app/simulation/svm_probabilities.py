@@ -6,7 +6,7 @@ Pairs are in the order of `np.triu_indices`, and a positive output favours a pai
 import numpy as np
 from scipy.special import expit
 
-from app.scoring.marks import Floats
+from app.scoring.arrays import Floats
 
 RIDGE = 1e-8
 MOST_NEWTON_STEPS = 50

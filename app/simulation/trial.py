@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.formats.errors import quoted
-from app.scoring.marks import NO_LEVEL, Flags, Ints
-from app.scoring.selection import drawn_by_student
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
+from app.scoring.learner.selection import drawn_by_student
 from app.simulation.graded_file import BLANK, GradedPrompt
 from app.simulation.plan import CannotSimulate, Plan, Seeds
 

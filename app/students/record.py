@@ -17,7 +17,7 @@ from app.grading.blindness import Way, marks_for
 from app.grading.changes import newest_grade_id
 from app.grading.models import Grade
 from app.releases.scores import Mark, student_results
-from app.scoring.marks import Source
+from app.scoring.arrays import Source
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.learner import pool_of
 from app.grading.roster import NO_ROW
 from app.grading.second_marks import Pair, Tally, pairs_of, tally
-from app.scoring.marks import NO_LEVEL, Ints
-from app.scoring.model import fit
+from app.scoring.arrays import NO_LEVEL, Ints
+from app.scoring.learner.model import fit
 
 FOLDS = 5
 

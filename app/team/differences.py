@@ -18,7 +18,7 @@ from app.grading.grades import Verdict, responses_in
 from app.grading.hand_marks import hand_marks, is_live
 from app.grading.models import Grade, Purpose
 from app.grading.second_marks import Pair, pairs_of
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
 
 REASON = "Settled after second marking."
 

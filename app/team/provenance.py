@@ -22,7 +22,7 @@ from app.grading.hand_marks import hand_marks
 from app.grading.models import FrozenSheet, Grade, Purpose, StoredSheet
 from app.grading.sheets import Sheet, load_sheet
 from app.record.service import Extract, events_csv, note_export
-from app.scoring.marks import Ints, Source
+from app.scoring.arrays import Ints, Source
 
 Table = Literal["events", "marks", "grades"]
 

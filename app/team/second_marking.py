@@ -19,7 +19,7 @@ from app.grading.queues import Queue, twins_of
 from app.grading.second_marks import pairs_of
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring.marks import Flags, Ints, Source
+from app.scoring.arrays import Flags, Ints, Source
 from app.team.models import SecondMarking
 
 

@@ -15,7 +15,7 @@ from app.grading.marking import sheet_of
 from app.grading.models import Grade
 from app.grading.roster import NO_ROW
 from app.jobs import Chunk, Lane
-from app.scoring.twins import twin_key
+from app.scoring.text.twins import twin_key
 
 EMBEDDING_CHUNK_SECONDS = 4.0
 MARKS_PER_SECOND = 2_000

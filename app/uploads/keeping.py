@@ -13,8 +13,8 @@ from app.grading.hand_marks import HandMarks, hand_marks
 from app.grading.models import Grade, StoredSheet
 from app.grading.roster import NO_ROW
 from app.grading.sheets import load_sheet, store_sheet
-from app.scoring.marks import NO_LEVEL, Source
-from app.scoring.twins import twin_key
+from app.scoring.arrays import NO_LEVEL, Source
+from app.scoring.text.twins import twin_key
 from app.tables import random_stamp
 from app.uploads.rows import ImportedGrades
 

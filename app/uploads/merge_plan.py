@@ -16,7 +16,7 @@ from app.grading.freezes import held_freeze
 from app.grading.hand_marks import hand_marks
 from app.grading.samples import open_sample
 from app.points import to_units
-from app.scoring.marks import Source
+from app.scoring.arrays import Source
 from app.tables import StorableText
 from app.uploads.enrolment import Enrolment, enrol
 from app.uploads.late import Incoming

@@ -12,7 +12,7 @@ from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import lock_exam, prompts_of
 from app.grading.embeddings import encoder_named
 from app.jobs import Chunk, Crew, Job, Jobs
-from app.scoring.encoder import DEFAULT_ENCODER, EncoderUnavailable
+from app.scoring.text.encoder import DEFAULT_ENCODER, EncoderUnavailable
 from app.settings import Settings
 from app.uploads import ahead, storing
 from app.uploads.models import Upload, UploadPart

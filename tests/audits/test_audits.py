@@ -3,7 +3,7 @@ import pytest
 from app.accounts.models import Role
 from app.db import writing
 from app.exams.models import Exam, Prompt, Response, Student
-from app.scoring.bounds import most_wrong
+from app.scoring.audit.bounds import most_wrong
 from app.tables import now, random_stamp
 from tests.support.marked_exam import MarkedExam
 

@@ -18,7 +18,7 @@ from app.db import writing
 from app.exams.models import Response
 from app.grading import learner
 from app.grading.models import StoredSheet
-from app.scoring.marks import MACHINE
+from app.scoring.arrays import MACHINE
 from tests.support.api import body, long_csv
 from tests.support.marked_exam import BANDS, MarkedExam
 from tests.support.site import DEMO_TRUTH, demo_rows, on_one_database

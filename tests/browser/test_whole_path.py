@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from app.scoring.twins import twin_key
+from app.scoring.text.twins import twin_key
 from app.uploads.demo import demo_rows
 from tests.support.api import long_csv
 from tests.support.browser import press_and_wait, watched_page

@@ -9,9 +9,9 @@ from app.exams.overall import OverallRule
 from app.grading.progress import PromptProgress, gains_most
 from app.planning.pace import pace_from
 from app.planning.planner import StrategyName
-from app.scoring import planner
-from app.scoring.forecast import Forecast
-from app.scoring.review import STRATEGIES
+from app.scoring.learner.forecast import Forecast
+from app.scoring.review import planner
+from app.scoring.review.reward import STRATEGIES
 from tests.support.marked_exam import MarkedExam, put_history
 from tests.support.site import DEMO_ANSWERS
 

@@ -10,9 +10,9 @@ from app.formats.errors import FileRefused
 from app.planning.outside_points import read_points
 from app.planning.rules import warnings_about
 from app.points import to_units
-from app.scoring.marks import MarkTable
+from app.scoring.arrays import MarkTable
 from app.scoring.overall import overall, totals
-from app.scoring.review import next_review
+from app.scoring.review.reward import next_review
 from tests.support.api import body
 from tests.support.marked_exam import MarkedExam, put_file
 

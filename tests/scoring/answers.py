@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.marks import Ints
-from app.scoring.model import Model, fit
-from app.scoring.pool import Pool
+from app.scoring.arrays import Ints
+from app.scoring.learner.model import Model, fit
+from app.scoring.learner.pool import Pool
 
 QUESTION = "Describe three things that every green plant has to get in order to produce its food."
 POINTS = [0, 1, 2, 3]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.points import UNITS_PER_POINT
-from app.scoring.marks import NO_LEVEL, MarkTable, Source
+from app.scoring.arrays import NO_LEVEL, MarkTable, Source
 from app.scoring.overall import SumRule
 
 

@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from app.scoring.audit_size import proves, size_plans
-from app.scoring.bounds import alpha, audit_order, misses, most_wrong, sample_rows, standing
-from app.scoring.marks import NO_LEVEL, Source
+from app.scoring.arrays import NO_LEVEL, Source
+from app.scoring.audit.audit_size import proves, size_plans
+from app.scoring.audit.bounds import alpha, audit_order, misses, most_wrong, sample_rows, standing
 from tests.scoring.mark_tables import marked, only_rows, sum_rule, with_marks
 
 RULE = sum_rule(2, cuts=[2])

@@ -1,8 +1,8 @@
 import numpy as np
 
-from app.scoring.model import fit
-from app.scoring.pool import Pool
-from app.scoring.queue import next_rows
+from app.scoring.learner.model import fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.queue import next_rows
 from tests.scoring.answers import pool_of
 
 OPENINGS = ["", "it is ", "I think ", "mostly ", "maybe ", "we said ", "surely ", "by "]

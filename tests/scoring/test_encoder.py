@@ -6,7 +6,12 @@ import sys
 import numpy as np
 import pytest
 
-from app.scoring.encoder import DEFAULT_ENCODER, EncoderUnavailable, cached_encode, load_encoder
+from app.scoring.text.encoder import (
+    DEFAULT_ENCODER,
+    EncoderUnavailable,
+    cached_encode,
+    load_encoder,
+)
 
 
 class CountingEncoder:
@@ -39,7 +44,7 @@ def test_a_folder_without_a_working_model_is_unavailable(tmp_path, files):
 
 
 def test_an_unreachable_hub_is_tried_once(tmp_path):
-    code = f"from app.scoring.encoder import load_encoder; load_encoder({DEFAULT_ENCODER!r})"
+    code = f"from app.scoring.text.encoder import load_encoder; load_encoder({DEFAULT_ENCODER!r})"
     # A port that this test holds but does not listen on. The hub client reads its settings when
     # it is imported, hence the second process.
     with socket.socket() as closed:

@@ -3,10 +3,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from app.scoring.explain import Explanation, explain
-from app.scoring.hints import Hints
-from app.scoring.model import fit
-from app.scoring.pool import Pool
+from app.scoring.learner.explain import Explanation, explain
+from app.scoring.learner.hints import Hints
+from app.scoring.learner.model import fit
+from app.scoring.learner.pool import Pool
 from tests.scoring.answers import plant_answers
 
 ANSWERS = plant_answers(200)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.scoring.external import (
+from app.scoring.arrays import NO_LEVEL, Source
+from app.scoring.review.external import (
     NO_STUDENT,
     History,
     OtherSystem,
@@ -11,9 +12,8 @@ from app.scoring.external import (
     confusion_rows,
     probabilities,
 )
-from app.scoring.marks import NO_LEVEL, Source
-from app.scoring.rehearsal import graded, rehearse
-from app.scoring.review import STRATEGIES, next_review
+from app.scoring.review.rehearsal import graded, rehearse
+from app.scoring.review.reward import STRATEGIES, next_review
 from tests.scoring.mark_tables import marked, sum_rule, units, with_marks
 
 

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from app.scoring import factors
-from app.scoring.model import fit
+from app.scoring.learner import factors
+from app.scoring.learner.model import fit
 from tests.scoring.answers import POINTS, plant_answers
 
 ANSWERS = plant_answers(200)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app.scoring.curve import CurvePoint, expected_gain, learning_curve
-from app.scoring.forecast import Forecast, combine, forecast
-from app.scoring.pool import Pool
+from app.scoring.learner.curve import CurvePoint, expected_gain, learning_curve
+from app.scoring.learner.forecast import Forecast, combine, forecast
+from app.scoring.learner.pool import Pool
 from tests.scoring.answers import plant_answers
 
 ANSWERS = plant_answers(400)

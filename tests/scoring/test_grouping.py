@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.scoring.first_guess import first_guess
-from app.scoring.grouping import MOST_ANSWERS, commonest, screenful
-from app.scoring.highlights import differences, matches
-from app.scoring.near_copies import disagreeing_copies
+from app.scoring.learner.grouping import MOST_ANSWERS, commonest, screenful
+from app.scoring.learner.promise import promise
+from app.scoring.text.highlights import differences, matches
+from app.scoring.text.near_copies import disagreeing_copies
 from tests.scoring.answers import pool_of
 
 TEXTS = ["the sun is closer", "the sun is closer then", "our axis tilts", "our axis tilts a bit"]
@@ -45,11 +45,11 @@ def test_the_commonest_groups_count_students():
     assert [group.tolist() for group in groups] == [[2], [1, 0]]
 
 
-def test_the_first_guess_follows_the_reference_or_else_the_class():
+def test_promise_follows_the_reference_or_else_the_class():
     counts = np.array([20, 1, 1, 1])
 
-    assert first_guess(TEXTS, counts, []).round().tolist() == [1, 1, 0, 0]
-    assert first_guess(TEXTS, counts, ["Axis tilts.", "?"]).round().tolist() == [0, 0, 1, 1]
+    assert promise(TEXTS, counts, []).round().tolist() == [1, 1, 0, 0]
+    assert promise(TEXTS, counts, ["Axis tilts.", "?"]).round().tolist() == [0, 0, 1, 1]
 
 
 def test_near_copies_differ_in_level_but_not_in_their_numbers():

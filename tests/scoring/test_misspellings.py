@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from app.scoring.explain import explain
-from app.scoring.misspellings import find_corrections
-from app.scoring.model import fit
-from app.scoring.pool import Pool
-from app.scoring.queue import next_rows
+from app.scoring.learner.explain import explain
+from app.scoring.learner.model import fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.queue import next_rows
+from app.scoring.text.misspellings import find_corrections
 
 RIGHT = ["copper", "it is copper", "silver", "it is silver"]
 WRONG = ["plastic", "it is plastic", "rubber", "wood"]

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from app.scoring import key_phrases
-from app.scoring.hints import Hints
-from app.scoring.model import fit
-from app.scoring.regression import choose_basis, regress_exactly, regress_on_landmarks
+from app.scoring.learner import key_phrases
+from app.scoring.learner.hints import Hints
+from app.scoring.learner.model import fit
+from app.scoring.learner.regression import choose_basis, regress_exactly, regress_on_landmarks
 from tests.scoring.answers import POINTS, QUESTION, plant_answers, pool_of
 
 ANSWERS = plant_answers(300)

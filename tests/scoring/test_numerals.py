@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.scoring.model import fit
-from app.scoring.numerals import Numerals
+from app.scoring.learner.model import fit
+from app.scoring.text.numerals import Numerals
 from tests.scoring.answers import pool_of
 
 RIGHT = ["100 degrees celsius", "at 100 degrees", "it boils at 100 degrees celsius", "100"]

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from app.scoring import bounds
-from app.scoring.audit_size import size_plans
-from app.scoring.budget_split import propose_split
-from app.scoring.external import History, OtherSystem, calibrate
-from app.scoring.marks import NO_LEVEL, MarkTable, Source
-from app.scoring.planner import plan
-from app.scoring.rehearsal import graded
-from app.scoring.review import STRATEGIES, next_review, why
+from app.scoring.arrays import NO_LEVEL, MarkTable, Source
+from app.scoring.audit import bounds
+from app.scoring.audit.audit_size import size_plans
+from app.scoring.review.budget_split import propose_split
+from app.scoring.review.external import History, OtherSystem, calibrate
+from app.scoring.review.planner import plan
+from app.scoring.review.rehearsal import graded
+from app.scoring.review.reward import STRATEGIES, next_review, why
 from tests.scoring.mark_tables import sum_rule, units
 
 
@@ -46,7 +46,7 @@ def odd_exam(rng):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(30))
 def test_nothing_breaks_and_shares_stay_shares(seed, monkeypatch):
-    monkeypatch.setattr("app.scoring.planner.SAMPLE_ROWS", [4, 60][seed % 2])
+    monkeypatch.setattr("app.scoring.review.planner.SAMPLE_ROWS", [4, 60][seed % 2])
     rng = np.random.default_rng(seed)
     table, rule, truth = odd_exam(rng)
     predicted = np.where(table.source == Source.MODEL, NO_LEVEL, truth)

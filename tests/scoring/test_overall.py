@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
 from app.scoring.overall import (
     NO_GRADE,
     TableProblem,

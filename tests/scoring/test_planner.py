@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.scoring.budget_split import propose_split
-from app.scoring.marks import NO_LEVEL, Source
-from app.scoring.planner import Outlook, Plan, outlook, plan
-from app.scoring.rehearsal import graded, grades_left, rehearse, right_grades
-from app.scoring.review import STRATEGIES
+from app.scoring.arrays import NO_LEVEL, Source
+from app.scoring.review.budget_split import propose_split
+from app.scoring.review.planner import Outlook, Plan, outlook, plan
+from app.scoring.review.rehearsal import graded, grades_left, rehearse, right_grades
+from app.scoring.review.reward import STRATEGIES
 from tests.scoring.mark_tables import marked, only_rows, random_exam, sum_rule, table_of
 
 RULE = sum_rule(4, cuts=[3, 6])

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from app.scoring import features
-from app.scoring.hints import Hints
-from app.scoring.tokens import characters, spaced_tokens
+from app.scoring.learner.hints import Hints
+from app.scoring.text import features
+from app.scoring.text.tokens import characters, spaced_tokens
 from tests.scoring.answers import plant_answers, pool_of
 
 ANSWERS = plant_answers(150)
@@ -74,7 +74,7 @@ def test_case_counts_only_when_asked(case_sensitive, same):
 
 
 def test_threads_and_evictions_change_no_value(monkeypatch):
-    monkeypatch.setattr("app.scoring.pool._SPARE_COLUMNS", 0)
+    monkeypatch.setattr("app.scoring.learner.pool._SPARE_COLUMNS", 0)
     expected = ANSWERS.pool(embeddings=EMBEDDINGS).kernel(ALL)
     pool = ANSWERS.pool(embeddings=EMBEDDINGS)
     pool.max_basis = 40

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from app.scoring import queue
-from app.scoring.model import fit
-from app.scoring.pool import Pool
-from app.scoring.queue import next_rows
+from app.scoring.learner import queue
+from app.scoring.learner.model import fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.queue import next_rows
 from tests.scoring.answers import POINTS, plant_answers
 
 ANSWERS = plant_answers(500)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from app.scoring.readout import marks_of, tempered
+from app.scoring.learner.readout import marks_of, tempered
 
 COUNTS = np.array([1, 100])
 

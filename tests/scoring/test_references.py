@@ -1,6 +1,6 @@
 import numpy as np
 
-from app.scoring.hints import Hints
+from app.scoring.learner.hints import Hints
 from tests.scoring.answers import pool_of
 
 QUESTION = "Why does the puddle in the playground get smaller?"

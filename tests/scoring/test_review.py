@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.scoring import lookahead
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
 from app.scoring.overall import TableRule, overall
-from app.scoring.rehearsal import graded, rehearse, right_grades
-from app.scoring.review import STRATEGIES, look_ahead, next_review, why
+from app.scoring.review import lookahead
+from app.scoring.review.rehearsal import graded, rehearse, right_grades
+from app.scoring.review.reward import STRATEGIES, look_ahead, next_review, why
 from tests.scoring.mark_tables import (
     marked,
     only_rows,

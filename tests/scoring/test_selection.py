@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.scoring import selection
-from app.scoring.model import fit
-from app.scoring.pool import Pool
-from app.scoring.selection import PAPER_STRATEGIES, STRATEGIES
+from app.scoring.learner import selection
+from app.scoring.learner.model import fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.selection import PAPER_STRATEGIES, STRATEGIES
 from app.simulation.svm import SvmModel
 from app.simulation.svm_pool import SvmPool
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app.scoring.model import fit
-from app.scoring.queue import next_rows
-from app.scoring.short_answers import ShortAnswers
+from app.scoring.learner.model import fit
+from app.scoring.learner.queue import next_rows
+from app.scoring.text.short_answers import ShortAnswers
 from tests.scoring.conductors import GRADED, LEVELS, pool_with
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from app.scoring.audit.signoff import agreement
 from app.scoring.metrics import standardised_mean_difference
-from app.scoring.signoff import agreement
 from tests.scoring.mark_tables import units
 
 SCALE = units([0, 1, 2])

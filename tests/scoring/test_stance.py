@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.scoring.model import fit
-from app.scoring.queue import next_rows
+from app.scoring.learner.model import fit
+from app.scoring.learner.queue import next_rows
 from tests.scoring.conductors import GRADED, LEVELS, pool_with
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.scoring import bounds
+from app.scoring.audit import bounds
 from app.simulation.review.coverage import Case, simulate_exam
 
 PLAIN = Case(students=60, prompts=3, size=20)

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from app.formats.errors import FileRefused
-from app.scoring.hints import Hints
+from app.scoring.learner.hints import Hints
 from app.simulation.graded_file import BLANK, read_graded_file, read_hints
 
 HEADER = "prompt,answer,score\n"

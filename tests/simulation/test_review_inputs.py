@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.formats.errors import FileRefused
-from app.scoring.marks import NO_LEVEL, Source
+from app.scoring.arrays import NO_LEVEL, Source
 from app.simulation.review.exam_file import read_exam_file
 from app.simulation.review.rules import from_lookup
 from app.simulation.review.starts import Teaching, with_other_system

@@ -9,8 +9,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from app.scoring.encoder import EncoderUnavailable
-from app.scoring.selection import STRATEGIES
+from app.scoring.learner.selection import STRATEGIES
+from app.scoring.text.encoder import EncoderUnavailable
 from app.simulation import inputs, runner
 from app.simulation.command import simulate
 

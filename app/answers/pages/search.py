@@ -16,7 +16,7 @@ from app.errors import Invalid
 from app.exams.service import exam_for, prompts_of
 from app.grading import grades
 from app.grading.blindness import reveal
-from app.scoring.marks import Source
+from app.scoring.arrays import Source
 from app.web.context import Db
 from app.web.fields import Id, Points
 from app.web.pages import page_router, render

@@ -18,7 +18,7 @@ from app.grading.review_queue import strategy_of
 from app.planning import planner
 from app.planning.pace import pace_of
 from app.planning.planner import StrategyName
-from app.scoring.planner import Outlook
+from app.scoring.review.planner import Outlook
 from app.web.context import Db
 from app.web.fields import Id, Total
 

@@ -22,8 +22,8 @@ from app.grading.review_queue import strategy_of
 from app.planning import planner
 from app.planning.pace import pace_of
 from app.planning.planner import Measure, StrategyName
-from app.scoring.marks import NO_LEVEL
-from app.scoring.planner import Plan
+from app.scoring.arrays import NO_LEVEL
+from app.scoring.review.planner import Plan
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import page_router, redirect, render

@@ -16,7 +16,7 @@ from app.formats.numbers import parse_points
 from app.grading import rubric
 from app.grading.freezes import held_freeze
 from app.points import MAX_LEVELS
-from app.scoring.selection import STRATEGIES
+from app.scoring.learner.selection import STRATEGIES
 from app.web.context import Db
 from app.web.fields import Id, Prose
 from app.web.pages import page_router, redirect, render

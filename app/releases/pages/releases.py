@@ -11,7 +11,7 @@ from app.exams.service import exam_for
 from app.releases import service
 from app.releases.changes import with_students
 from app.releases.editions import LIVE, Which, edition_for
-from app.scoring.marks import NO_LEVEL
+from app.scoring.arrays import NO_LEVEL
 from app.web.context import Db
 from app.web.fields import Id, Prose
 from app.web.pages import page_router, redirect, render

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.scoring import bounds
-from app.scoring.bounds import Unit
-from app.scoring.marks import Flags, Floats, Ints, MarkTable
+from app.scoring.arrays import Flags, Floats, Ints, MarkTable
+from app.scoring.audit import bounds
+from app.scoring.audit.bounds import Unit
 from app.scoring.overall import Rule
-from app.scoring.rehearsal import graded, right_grades
-from app.scoring.review import STRATEGIES
+from app.scoring.review.rehearsal import graded, right_grades
+from app.scoring.review.reward import STRATEGIES
 from app.simulation.review.starts import Start, rows_only
 
 AUDIT_OF_STUDENTS = "Audit of students"

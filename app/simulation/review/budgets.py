@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from app.scoring.marks import MarkTable
+from app.scoring.arrays import MarkTable
 from app.scoring.overall import Rule
-from app.scoring.rehearsal import grades_left, rehearse
-from app.scoring.review import STRATEGIES, Strategy
+from app.scoring.review.rehearsal import grades_left, rehearse
+from app.scoring.review.reward import STRATEGIES, Strategy
 from app.simulation.review.starts import Start, rows_only
 
 PUBLISHED_REWARD = "reward as published"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from app.points import UNITS_PER_POINT
-from app.scoring import bounds
-from app.scoring.bounds import Unit
-from app.scoring.marks import NO_LEVEL, Flags, Ints, MarkTable, Source
+from app.scoring.arrays import NO_LEVEL, Flags, Ints, MarkTable, Source
+from app.scoring.audit import bounds
+from app.scoring.audit.bounds import Unit
 from app.scoring.overall import Rule, plain_sum
-from app.scoring.rehearsal import graded
+from app.scoring.review.rehearsal import graded
 from app.simulation.review.audits import right_now
 
 LEVELS = 3

@@ -12,8 +12,8 @@ from app.formats.names import tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import read_table
 from app.points import MAX_LEVELS, to_units
-from app.scoring.marks import NO_LEVEL, Flags, Ints
-from app.scoring.twins import twin_key
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
+from app.scoring.text.twins import twin_key
 
 
 @dataclass(frozen=True)

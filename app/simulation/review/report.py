@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from app.charts import Series, line_chart
-from app.scoring.review import DEFAULT_STRATEGY
+from app.scoring.review.reward import DEFAULT_STRATEGY
 from app.simulation.review.audits import AUDIT_OF_STUDENTS, SINGLA
 from app.simulation.review.study import BoundResult, ReviewStudy
 from app.simulation.templates import report_templates

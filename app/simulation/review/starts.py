@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.points import UNITS_PER_POINT
-from app.scoring.encoder import cached_encode
-from app.scoring.external import History, OtherSystem, calibrate
-from app.scoring.hints import NO_HINTS, Hints
-from app.scoring.marks import NO_LEVEL, Ints, MarkTable, Source
-from app.scoring.model import Model, fit
-from app.scoring.pool import Pool
-from app.scoring.queue import next_rows
-from app.scoring.rehearsal import graded
+from app.scoring.arrays import NO_LEVEL, Ints, MarkTable, Source
+from app.scoring.learner.hints import NO_HINTS, Hints
+from app.scoring.learner.model import Model, fit
+from app.scoring.learner.pool import Pool
+from app.scoring.learner.queue import next_rows
+from app.scoring.review.external import History, OtherSystem, calibrate
+from app.scoring.review.rehearsal import graded
+from app.scoring.text.encoder import cached_encode
 from app.simulation.review.exam_file import ExamFile
 from app.simulation.runner import Embedder
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import TypeAdapter
 
-from app.scoring.marks import Floats, MarkTable, Source
+from app.scoring.arrays import Floats, MarkTable, Source
 from app.scoring.metrics import quadratic_kappa
 from app.scoring.overall import Rule, overall
-from app.scoring.planner import Outlook, outlook
-from app.scoring.rehearsal import grades_left, right_grades
-from app.scoring.review import DEFAULT_STRATEGY
+from app.scoring.review.planner import Outlook, outlook
+from app.scoring.review.rehearsal import grades_left, right_grades
+from app.scoring.review.reward import DEFAULT_STRATEGY
 from app.simulation.review import audits, budgets
 from app.simulation.review.audits import Auditor, Claim
 from app.simulation.review.settings import Settings

@@ -1,0 +1,112 @@
+"""The default queue: which answers the teacher should grade next.
+
+A grade is worth most where the mark is in doubt, for many twins, and where it says much about
+other doubtful answers. The first two only say much: they are typical, and unlike one another.
+"""
+
+import numpy as np
+
+from app.scoring.arrays import Flags, Floats, Ints
+from app.scoring.learner.model import Assessment, Model
+from app.scoring.learner.pool import Pool
+
+OPENING_GRADES = 2
+
+_MAX_SCREENED = 5_000
+_CANDIDATES = 400
+_SHORTLIST = 64
+# Below 1, as the reach is a rougher estimate than the doubt.
+_REACH_POWER = 0.75
+# Above 1: a grade also moves the curves and the second pass, which the variances leave out.
+_WEIGHT_OF_OTHERS = 1.8
+_JITTER = 0.02
+# An answer's worth falls to nothing as it nears a copy of one of the last few.
+_RECENT = 3
+_COPY_FROM = 0.7
+# Past this many, the rest of a batch is served by worth alone.
+_MAX_SPACED_PICKS = 100
+
+
+def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generator) -> Ints:
+    """At most `count` distinct rows, available and ungraded, the most useful first."""
+    pool = model.pool
+    open_rows = np.asarray(available, dtype=bool)
+    if open_rows.shape != (len(pool),):
+        raise ValueError(f"need one flag for each of {len(pool)} rows: {open_rows.shape}")
+    ungraded = np.ones(len(pool), dtype=bool)
+    ungraded[model.rows] = False
+    rows = np.flatnonzero(open_rows & ungraded)
+    if count <= 0 or not len(rows):
+        return rows[:0]
+    rows = _candidates(model, rows, max(_CANDIDATES, 3 * count), rng)
+    probes, probe_weights = pool.probes
+    assessed = model.assess(np.concatenate([rows, probes]))
+    opening = len(model.rows) < OPENING_GRADES
+    doubt = np.ones(len(rows)) if opening else assessed.doubt[: len(rows)]
+    worth = doubt * np.exp(_JITTER * rng.gumbel(size=len(rows)))
+    worth *= _freshness(pool, rows, model.rows[-_RECENT:])
+
+    size = max(_SHORTLIST * (4 if opening else 1), 3 * count)
+    shortlist = _largest(worth * pool.counts[rows] ** _REACH_POWER, size)
+    probe_weights = probe_weights * ungraded[probes]
+    reach = _reach(model, rows[shortlist], shortlist, probes, probe_weights, assessed)
+    return _spaced_picks(pool, rows[shortlist], worth[shortlist] * reach**_REACH_POWER, count)
+
+
+def _candidates(model: Model, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
+    """The rows to assess in full: `size` of them, where more would take long."""
+    if len(model.rows) < OPENING_GRADES:
+        return _sample(model.pool, rows, size, rng)
+    if len(rows) <= size or (model.is_quick and len(model.pool) <= _MAX_SCREENED):
+        return rows
+    if len(model.pool) <= _MAX_SCREENED:
+        doubt = model.rough_doubt()[rows]
+    else:
+        rows = _sample(model.pool, rows, max(_MAX_SCREENED, 2 * size), rng)
+        doubt = model.rough_doubt(rows)
+    return rows[_largest(doubt * model.pool.counts[rows] ** _REACH_POWER, size)]
+
+
+def _sample(pool: Pool, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
+    """A fresh sample each time, which seldom leaves out an odd answer or one with many twins."""
+    if len(rows) <= size:
+        return rows
+    weights = np.maximum(pool.counts[rows], 1e-6) * (1 + 10 * pool.oddness[rows])
+    return rows[_largest(weights / rng.exponential(size=len(rows)), size)]
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    """The positions, rising, of at most `count` of them."""
+    return np.sort(np.argpartition(-values, min(count, len(values)) - 1)[:count])
+
+
+def _reach(
+    model: Model, rows: Ints, positions: Ints, probes: Ints, weights: Floats, assessed: Assessment
+) -> Floats:
+    """Each row's own responses, plus the doubtful ones times the share of variance it removes.
+
+    `assessed` holds the rows at `positions`, and ends with the probes.
+    """
+    at_probes = slice(-len(probes), None)
+    covariance = model.covariance(probes, rows)
+    covariance[probes[:, None] == rows] = 0
+    stakes = weights * assessed.doubt[at_probes] / assessed.variance[at_probes]
+    others = stakes @ covariance**2 / assessed.variance[positions]
+    return np.asarray(model.pool.counts[rows] + _WEIGHT_OF_OTHERS * others)
+
+
+def _freshness(pool: Pool, rows: Ints, recent: Ints) -> Floats:
+    nearest = pool.similarity(rows, recent).max(axis=1, initial=0)
+    return np.asarray(np.interp(nearest, [_COPY_FROM, 1], [1, 0.01]))
+
+
+def _spaced_picks(pool: Pool, rows: Ints, worth: Floats, count: int) -> Ints:
+    """The best in turn, each lowering the worth of those like it."""
+    picks: list[int] = []
+    while len(picks) < min(count - 1, len(rows), _MAX_SPACED_PICKS):
+        picks.append(int(worth.argmax()))
+        likeness = np.clip(pool.similarity(rows, rows[picks[-1:]])[:, 0], 0, 0.999)
+        worth = worth * (1 - likeness**2)
+        worth[picks] = -1
+    rest = np.argsort(-worth, kind="stable")[: min(count, len(rows)) - len(picks)]
+    return np.concatenate([rows[picks], rows[rest]])

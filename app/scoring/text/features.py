@@ -1,0 +1,105 @@
+"""Which n-grams each text holds, hashed in bulk with NumPy."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from app.scoring.arrays import Ints
+from app.scoring.text.tokens import Symbols
+
+Singles = NDArray[np.float32]
+Indices = NDArray[np.int32]
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_BITS = 22
+_SYMBOLS_PER_CHUNK = 50_000
+# Past this many n-grams only a fixed share of the hashes is kept, which bounds the memory.
+_MAX_NGRAMS = 24_000_000
+
+
+class Ngrams:
+    """A matrix of 0 and 1, texts by n-grams, which can be read quickly in both directions."""
+
+    def __init__(self, symbols: Symbols, sizes: range) -> None:
+        self._sizes = sizes
+        kept_share = min(1.0, _MAX_NGRAMS / max(len(symbols.codes) * len(sizes), 1))
+        self._hash_limit = int(kept_share * 2**_HASH_BITS)
+        hashes, per_text = self._distinct_hashes(symbols)
+
+        self._vocabulary, columns = _numbered(hashes)
+        starts = np.concatenate([[0], np.cumsum(per_text)]).astype(np.int32)
+        self.by_text = sparse.csr_array(
+            (np.ones(len(hashes), dtype=np.int8), columns, starts),
+            shape=(len(per_text), len(self._vocabulary)),
+        )
+        self.by_ngram = self.by_text.tocsc()
+        self.texts_holding: Indices = np.diff(self.by_ngram.indptr)
+
+    @property
+    def nbytes(self) -> int:
+        texts, ngrams = self.by_text.shape
+        return int(10 * self.by_text.nnz + 12 * ngrams + 4 * texts)
+
+    def held_by(self, row: int) -> Indices:
+        held: Indices = self.by_text.indices[slice(*self.by_text.indptr[row : row + 2])]
+        return held
+
+    def overlap(self, row: int, weights: Singles) -> Singles:
+        """For every text, the total weight of the n-grams that it shares with text `row`."""
+        held = self.held_by(row)
+        overlap: Singles = self.by_ngram[:, held] @ weights[held]
+        return overlap
+
+    def spread(self, text: Symbols, values: Singles) -> Singles:
+        """Shares each n-gram's value evenly among the symbols of one text that it covers."""
+        shares = np.zeros(len(text.codes), dtype=np.float32)
+        for size, starts, hashes in self._ngrams(text.codes, np.zeros(len(shares), np.int64)):
+            known = np.isin(hashes, self._vocabulary)
+            columns = np.searchsorted(self._vocabulary, hashes[known])
+            _, which, repeats = np.unique(columns, return_inverse=True, return_counts=True)
+            for offset in range(size):
+                shares[starts[known] + offset] += values[columns] / (size * repeats[which])
+        return shares
+
+    def _distinct_hashes(self, symbols: Symbols) -> tuple[Indices, Ints]:
+        """Each text's distinct n-gram hashes, end to end, and how many each text has."""
+        codes, lengths = symbols
+        ends = np.cumsum(lengths)
+        chunk_of_text = (ends - lengths) // _SYMBOLS_PER_CHUNK
+        hashes, per_text = [np.empty(0, dtype=np.int32)], [np.empty(0, dtype=np.int64)]
+        for chunk in np.unique(chunk_of_text):
+            rows = np.flatnonzero(chunk_of_text == chunk)
+            chunk_codes = codes[ends[rows[0]] - lengths[rows[0]] : ends[rows[-1]]]
+            text_of = np.repeat(np.arange(len(rows)), lengths[rows])
+            found = self._ngrams(chunk_codes, text_of)
+            keys = np.concatenate([text_of[at] << _HASH_BITS | each for _, at, each in found])
+            keys.sort()
+            keys = keys[np.diff(keys, prepend=-1) != 0]
+            hashes.append((keys & (2**_HASH_BITS - 1)).astype(np.int32))
+            per_text.append(np.bincount(keys >> _HASH_BITS, minlength=len(rows)))
+        return np.concatenate(hashes), np.concatenate(per_text)
+
+    def _ngrams(self, codes: NDArray[np.uint32], text_of: Ints) -> Iterator[tuple[int, Ints, Ints]]:
+        """For each size: the size, where its n-grams start, and their hashes."""
+        rolling = np.ones(len(codes) + 1, dtype=np.uint64)
+        for size in range(1, self._sizes.stop):
+            rolling = (rolling[:-1] ^ codes[size - 1 :]) * _MULTIPLIER
+            rolling ^= rolling >> np.uint64(32)
+            if size in self._sizes:
+                hashes = (rolling * _MULTIPLIER >> np.uint64(64 - _HASH_BITS)).view(np.int64)
+                within_one_text = text_of[: len(hashes)] == text_of[size - 1 :]
+                starts = np.flatnonzero(within_one_text & (hashes < self._hash_limit))
+                yield size, starts, hashes[starts]
+
+
+def _numbered(hashes: Indices) -> tuple[Indices, Indices]:
+    """The distinct hashes, rising, and each hash's position among them."""
+    if len(hashes) < 2**_HASH_BITS // 32:
+        distinct, positions = np.unique(hashes, return_inverse=True)
+        return distinct, positions.astype(np.int32)
+    # A table of every possible hash is several times quicker than sorting millions.
+    seen = np.zeros(2**_HASH_BITS, dtype=bool)
+    seen[hashes] = True
+    return np.flatnonzero(seen).astype(np.int32), (np.cumsum(seen, dtype=np.int32) - 1)[hashes]
