@@ -1,9 +1,14 @@
 // Mark all: keys, and controls for a whole group. No answer is confirmed without being on screen.
+import { hasPaused, isDigit, keyOf, noSuchLevel, typeOn } from "./typed.js";
+
 const SHORTEST_SCREEN_MS = 500;
 const marking = document.getElementById("marking");
 const lines = [...marking.querySelectorAll(".line")];
 const unseen = new Set(lines);
 const openedAt = performance.now();
+const ROW = ".line, .set-head, .spelling";
+/** The number last typed, with its row and the choices that it replaced. */
+let typed = null;
 
 // A row is a line or a heading. Its choices are radio buttons, or the options of a long scale.
 const choicesOf = (row) => [...row.querySelectorAll("input, option")];
@@ -36,7 +41,8 @@ function mark(row, position, withGroup = row.matches(".set-head")) {
 }
 
 marking.addEventListener("change", ({ target }) => {
-  const row = target.closest(".line, .set-head");
+  const row = target.closest(ROW);
+  typed = null;
   mark(row, chosen(row));
 });
 
@@ -62,13 +68,37 @@ marking.querySelector(".screenful")?.addEventListener("htmx:confirm", (event) =>
   }
 });
 
+function say(words) {
+  Object.assign(document.getElementById("typed"), { textContent: words, hidden: !words });
+}
+
+/** Each key ticks the level typed so far. A number that is no level leaves the row as it was. */
+function typeDigit(key, row) {
+  const values = choicesOf(row).map((choice) => choice.dataset.points).filter(Boolean);
+  const before = typed?.row === row && !(typed.value && hasPaused(typed)) ? typed : null;
+  const number = typeOn(before, key, values);
+  const rows = row.matches(".set-head") ? linesUnder(row) : [row];
+  const goesOn = before && (before.mayGoOn || number.taken);
+  typed = { ...number, row, was: goesOn ? before.was : rows.map(chosen) };
+  rows.forEach((one, at) => choose(one, typed.value ? values.indexOf(typed.value) : typed.was[at]));
+  showChanges();
+  focusOn(row);
+  say(typed.value ? "" : typed.mayGoOn ? `${typed.digits}… Type on.` : noSuchLevel(typed));
+}
+
 function handleKey(key, target) {
-  const row = target.closest(".line, .set-head");
+  const row = target.closest(ROW);
+  if (row && isDigit(key)) {
+    typeDigit(key, row);
+    return true;
+  }
+  typed = null;
+  say("");
   const step = { arrowdown: 1, j: 1, arrowup: -1, k: -1 }[key];
   if (step && lines.length) {
-    const rows = [...marking.querySelectorAll(".line, .set-head:has(.levels-choice)")];
+    const rows = [...marking.querySelectorAll(".line, .set-head:has(.levels-choice), [open] > .spelling")];
     focusOn(row ? (rows[rows.indexOf(row) + step] ?? row) : lines.at(step > 0 ? 0 : -1));
-  } else if (key === "u" || (key === "enter" && !target.matches("a, button"))) {
+  } else if (key === "u" || (key === "enter" && !target.matches("a, button, summary"))) {
     document.getElementById(key === "u" ? "undo" : "confirm")?.click();
   } else if (row && key === "g" && chosen(row) >= 0) {
     mark(row, chosen(row), true);
@@ -85,8 +115,9 @@ function handleKey(key, target) {
 
 marking.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toLowerCase();
-  const heldDown = event.repeat && ["enter", "u"].includes(key);
+  if (event.key === "Shift") return;
+  const key = keyOf(event);
+  const heldDown = event.repeat && (["enter", "u"].includes(key) || isDigit(key));
   if (heldDown || handleKey(key, event.target)) event.preventDefault();
 });
 

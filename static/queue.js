@@ -1,8 +1,8 @@
 // The grading queue's keys, and its promise: a grade counts only for an answer that was seen.
 import { announce, saveNotes, storageKey, unsavedNotes } from "./notes.js";
+import { hasPaused, isDigit, keyOf, noSuchLevel, typeOn } from "./typed.js";
 
 const SHORTEST_LOOK_MS = 300;
-const HASTY_DIGITS_LAST_MS = 1500;
 const GIVE_UP_MS = 60_000;
 const KEYS_OFF = "single-keys-off";
 
@@ -16,8 +16,8 @@ const guessSeenKey = () => storageKey(`guess ${find(".card").dataset.response}`)
 
 let busy = false;
 let calmSince = performance.now();
-/** Digits of a number that is being typed. If one came too soon, the whole number is void. */
-let typed = { digits: "", hasty: false, at: 0 };
+/** The last number typed. If one of its keys came too soon, all of it is void. */
+let typed = null;
 
 function say(words) {
   find("#feedback")?.replaceChildren(words);
@@ -36,37 +36,38 @@ const sayTooSoon = () => say("That press came too soon, so it wasn’t counted."
 // Typing points
 
 const startingWith = (digits) => levels().filter((level) => level.value.startsWith(digits));
+const isTyping = () => Boolean(typed?.mayGoOn);
 
-function setTyped(digits, hasty = false) {
-  typed = { digits, hasty, at: performance.now() };
-  const possible = digits && !hasty ? startingWith(digits) : [];
+function setTyped(number) {
+  typed = number;
+  const possible = isTyping() && !typed.hasty ? startingWith(typed.digits) : [];
   for (const level of levels()) level.classList.toggle("possible", possible.includes(level));
 }
 
+/** A key saves at once, so a decimal point can come too late. The page must then say what it did. */
+function sayWhatWasTaken() {
+  const words = `${typed.taken} was saved before you typed the rest of ${typed.digits}, which is not a level. Press U to undo it.`;
+  find("#feedback")?.classList.add("note", "bad");
+  say(words);
+}
+
 function giveTyped() {
-  const { digits, hasty } = typed;
-  const level = levels().find((one) => one.value === digits);
-  setTyped("");
-  if (hasty) sayTooSoon();
+  const level = levels().find((one) => one.value === typed.value);
+  if (typed.hasty) sayTooSoon();
   else if (level) level.click();
-  else say(`No level is worth ${digits}.`);
+  else say(noSuchLevel(typed));
 }
 
-function typeDigit(character) {
-  if (typed.hasty && performance.now() - typed.at > HASTY_DIGITS_LAST_MS) setTyped("");
-  const digits = (typed.digits + character).replace(",", ".").replace(/^(-?)\./, "$10.");
-  setTyped(digits, isTooSoon() || typed.hasty);
-  // The digit after a point belongs to this number, whether or not the scale has it.
-  const mayGoOn = digits.endsWith(".") || startingWith(digits).some((one) => one.value !== digits);
-  if (!mayGoOn) giveTyped();
-  else if (typed.hasty) sayTooSoon();
-  else say(`${digits}… Type on, or press Enter.`);
-}
-
-/** On a layout without Latin letters or digits, a key counts by its place. */
-function keyOf({ key, code }) {
-  const place = /^[^ -~]$/.test(key) && code.match(/^(?:Key|Digit)(.)$/);
-  return (place ? place[1] : key).toLowerCase();
+function typeDigit(key) {
+  const isVoid = typed?.hasty || typed?.taken;
+  const before = isVoid && hasPaused(typed) ? null : typed;
+  const number = typeOn(before, key, levels().map((level) => level.value));
+  const hasty = !number.taken && (isTooSoon() || (before?.mayGoOn && before.hasty));
+  setTyped({ ...number, hasty, value: hasty ? undefined : number.value });
+  if (typed.taken) sayWhatWasTaken();
+  else if (!typed.mayGoOn) giveTyped();
+  else if (hasty) sayTooSoon();
+  else say(`${typed.digits}… Type on, or press Enter.`);
 }
 
 document.addEventListener("keydown", (event) => {
@@ -78,15 +79,16 @@ document.addEventListener("keydown", (event) => {
   if (!useKeys.checked || shortcuts.open) return;
   const key = keyOf(event);
   const control = find(`[data-key="${CSS.escape(key)}"]`);
-  if (/^[\d.,-]$/.test(key) && levels().length) {
+  if (isDigit(key) && (levels().length || typed)) {
     typeDigit(key);
-  } else if (key === "enter" && typed.digits && !typed.hasty) {
+  } else if (key === "enter" && isTyping() && !typed.hasty && !typed.taken) {
     giveTyped();
-  } else if (["escape", "backspace"].includes(key) && typed.digits) {
-    setTyped("");
+    setTyped(null);
+  } else if (["escape", "backspace"].includes(key) && isTyping()) {
+    setTyped(null);
     say("");
   } else if (control && !busy) {
-    setTyped("");
+    setTyped(null);
     if (control.matches("summary")) control.parentElement.open = false;
     control.click();
     if (control.matches("input")) say(control.checked ? "Only for this student." : "For them all.");
@@ -167,7 +169,7 @@ document.addEventListener("click", ({ target }) => {
 
 function showCard() {
   calmSince = performance.now();
-  if (!typed.hasty) setTyped("");
+  if (isTyping() && !typed.hasty && !typed.taken) setTyped(null);
   for (const level of levels()) {
     level.classList.toggle("needs-enter", startingWith(level.value).length > 1);
   }
@@ -184,6 +186,8 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id !== "queue") return;
   showCard();
   announce(`${target.dataset.said} ${find("#looking-back")?.textContent ?? ""}`);
+  if (typed?.taken && !typed.retold) sayWhatWasTaken();
+  if (typed?.taken) typed.retold = true;
   document.body.dispatchEvent(new Event("card-shown"));
 });
 

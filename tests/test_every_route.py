@@ -12,7 +12,7 @@ from starlette.routing import compile_path
 
 from app.accounts import credentials
 from app.accounts.models import Role
-from app.grading.models import Offer
+from app.marks.models import Offer
 from app.tables import now
 from app.web.addresses import API_PREFIX
 from app.web.csrf import SESSION_COOKIE

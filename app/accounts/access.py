@@ -6,6 +6,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Course, Membership, Role, User
+from app.accounts.permissions import Can, roles_that
 from app.errors import Forbidden, NotFound
 
 READ_ONLY = "This token is read-only."
@@ -48,13 +49,17 @@ def role_in(db: Session, caller: Caller, course_id: int) -> Role | None:
     return None if held is None else role_with(caller, held)
 
 
-def require_role(db: Session, caller: Caller, course_id: int, need: Role, thing: str) -> None:
+def may(db: Session, caller: Caller, course_id: int, can: Can) -> bool:
+    return role_in(db, caller, course_id) in roles_that(can)
+
+
+def require(db: Session, caller: Caller, course_id: int, can: Can, thing: str) -> None:
     """An outsider is told that `thing` doesn't exist, a member that their role is too small."""
     role = role_in(db, caller, course_id)
     if role is None:
         raise NotFound(thing)
-    if not role.covers(need):
-        who = "owner" if need is Role.OWNER else "owner or a grader"
+    if role not in roles_that(can):
+        who = " or a ".join(roles_that(can))
         raise Forbidden(READ_ONLY if caller.read_only else f"Only the course’s {who} can do this.")
 
 
@@ -72,7 +77,7 @@ def require_whole_account(caller: Caller) -> None:
 def require_may_upload(db: Session, caller: Caller, course_id: int) -> None:
     """Owners upload, and so do admins, who gain no role in the course by it."""
     if not caller.is_admin or db.get(Course, course_id) is None:
-        require_role(db, caller, course_id, Role.OWNER, "course")
+        require(db, caller, course_id, Can.UPLOAD, "course")
 
 
 def courses_owned_by(db: Session, caller: Caller) -> list[Course]:

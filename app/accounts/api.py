@@ -11,6 +11,7 @@ from app.accounts.access import courses_to_upload_to, role_in
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.accounts.models import Membership, Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.web.addresses import public_link
 from app.web.context import Db
@@ -142,7 +143,7 @@ def remove_member(db: Db, caller: TokenHolder, course_id: Id, user_id: Id) -> No
 
 @router.get("/{course_id}/invitations")
 def list_invitations(db: Db, caller: TokenHolder, course_id: Id) -> Listing[InvitationOut]:
-    courses.course_for(db, caller, course_id, Role.OWNER)
+    courses.course_for(db, caller, course_id, Can.MANAGE_COURSE)
     waiting = invitations.open_invitations(db, course_id)
     return Listing(items=[InvitationOut.model_validate(i, from_attributes=True) for i in waiting])
 

@@ -10,12 +10,13 @@ from app.accounts import service
 from app.accounts.access import (
     Caller,
     led_course_ids,
-    require_role,
+    require,
     require_whole_account,
     role_with,
     visible_course_ids,
 )
 from app.accounts.models import Course, Invitation, Membership, Role, User
+from app.accounts.permissions import Can
 from app.db import is_writing
 from app.errors import Conflict, NotFound
 from app.record.models import Action
@@ -30,14 +31,14 @@ def lock_course(db: Session, course_id: int) -> Course:
     return course
 
 
-def course_for(db: Session, caller: Caller, course_id: int, need: Role = Role.VIEWER) -> Course:
+def course_for(db: Session, caller: Caller, course_id: int, need: Can = Can.READ) -> Course:
     course = lock_course(db, course_id)
-    require_role(db, caller, course_id, need, "course")
+    require(db, caller, course_id, need, "course")
     return course
 
 
 def course_to_manage(
-    db: Session, caller: Caller, course_id: int, need: Role = Role.OWNER
+    db: Session, caller: Caller, course_id: int, need: Can = Can.MANAGE_COURSE
 ) -> Course:
     """For changing who is in it."""
     course = course_for(db, caller, course_id, need)
@@ -75,7 +76,7 @@ def create_course(db: Session, caller: Caller, name: str) -> Course:
 
 
 def rename_course(db: Session, caller: Caller, course_id: int, name: str) -> Course:
-    course = course_for(db, caller, course_id, Role.OWNER)
+    course = course_for(db, caller, course_id, Can.MANAGE_COURSE)
     if name != course.name:
         note(db, caller, Action.COURSE_RENAMED, f"{course.name} to {name}", course_id=course.id)
         course.name = name
@@ -111,7 +112,7 @@ def change_role(
 
 def remove_member(db: Session, caller: Caller, course_id: int, user_id: int) -> None:
     """Owners remove anyone, and anyone may leave. The marks that they gave stay."""
-    need = Role.VIEWER if user_id == caller.id else Role.OWNER
+    need = Can.READ if user_id == caller.id else Can.MANAGE_COURSE
     member = _member(db, course_to_manage(db, caller, course_id, need), user_id)
     _step_down(db, member)
     note(db, caller, Action.MEMBER_REMOVED, member.user.email, course_id=course_id)

@@ -14,10 +14,6 @@ class Role(StrEnum):
     GRADER = "grader"
     OWNER = "owner"
 
-    def covers(self, needed: "Role") -> bool:
-        order = list(Role)
-        return order.index(self) >= order.index(needed)
-
 
 class Course(Numbered):
     __tablename__ = "courses"

@@ -6,8 +6,9 @@ from datetime import timedelta
 from sqlalchemy.orm import Session
 
 from app.accounts import credentials
-from app.accounts.access import Caller, require_role
-from app.accounts.models import Credential, CredentialKind, Role, User
+from app.accounts.access import Caller, require
+from app.accounts.models import Credential, CredentialKind, User
+from app.accounts.permissions import Can
 from app.errors import Conflict, Invalid
 from app.record.models import Action
 from app.record.service import note
@@ -29,7 +30,7 @@ def create_token(db: Session, by: Caller | None, user: User, terms: TokenTerms) 
     if not user.is_active:
         raise Conflict(f"{user.email} is deactivated.")
     if terms.course_id is not None:
-        require_role(db, Caller.of(user), terms.course_id, Role.VIEWER, "course")
+        require(db, Caller.of(user), terms.course_id, Can.READ, "course")
     powers = "read-only" if terms.read_only else "read and write"
     detail = f"“{terms.name}” for {user.email}, {powers}, {terms.days}-day"
     note(db, by, Action.TOKEN_CREATED, detail, course_id=terms.course_id)

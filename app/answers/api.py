@@ -5,12 +5,14 @@ from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.answers import reuse
 from app.answers.matching import match
 from app.db import writing
 from app.errors import Invalid
 from app.exams.service import prompt_for, prompts_of
+from app.grading.api.scales import CarriedLevel
+from app.points import MAX_LEVELS
 from app.web.context import Db
 from app.web.fields import Id
 
@@ -22,9 +24,17 @@ class PromptPair(BaseModel):
     source: Id = Field(description="The earlier exam's prompt.")
 
 
+class PromptPairIn(PromptPair):
+    carry: list[CarriedLevel] = Field(
+        default=[],
+        max_length=MAX_LEVELS,
+        description="What its marks become. It is needed if it has some, on other points.",
+    )
+
+
 class CopyIn(BaseModel):
     source: Id = Field(description="The earlier exam.")
-    prompts: list[PromptPair] | None = Field(
+    prompts: list[PromptPairIn] | None = Field(
         default=None, max_length=1000, description="By default, matched by wording or name."
     )
     overall: bool | None = Field(
@@ -53,7 +63,8 @@ def copy_into(db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: CopyIn
             if len(pairs) < len(body.prompts):
                 raise Invalid("A prompt can reuse only one earlier prompt.")
         with_rule = body.prompts is None if body.overall is None else body.overall
-        reused = reuse.reuse(db, exam, source, pairs, with_rule=with_rule)
+        carries = {p.prompt: {c.old: c.new for c in p.carry} for p in body.prompts or []}
+        reused = reuse.reuse(db, exam, source, pairs, carries, with_rule=with_rule)
         done = [PromptPair(prompt=new, source=old) for new, old in sorted(pairs.items())]
         return CopyOut(prompts=done, examples=reused.examples, marked=reused.marked)
 
@@ -64,4 +75,4 @@ def copy_into(db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: CopyIn
 def remove_examples(db: Db, caller: TokenHolder, prompt_id: Id) -> None:
     """Remove the graded answers that came from an earlier exam. It ends any bound."""
     with writing(db):
-        reuse.forget(db, *prompt_for(db, caller, prompt_id, Role.OWNER))
+        reuse.forget(db, *prompt_for(db, caller, prompt_id, Can.SET_UP))

@@ -7,14 +7,13 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.answers.standing import Standing, standing_of
 from app.caching import remember
 from app.exams.models import Exam, Prompt
 from app.exams.scales import Level
 from app.exams.service import prompts_of
-from app.grading.blindness import reveal
-from app.grading.learner import pool_of
-from app.grading.roster import NO_ROW
+from app.marks.learner import pool_of
+from app.marks.reading import PromptMarks, prompt_marks_for
+from app.marks.roster import NO_ROW
 from app.scoring.arrays import MACHINE, NO_LEVEL
 from app.scoring.learner.grouping import commonest
 
@@ -56,32 +55,30 @@ class _Mistakes:
 
 
 def shares_of(db: Session, caller: Caller, exam: Exam) -> list[Shares]:
-    reveal(db, caller, exam)
-    return [_shares(standing_of(db, prompt)) for prompt in prompts_of(db, exam)]
+    return [_shares(one) for one in prompt_marks_for(db, caller, exam, prompts_of(db, exam))]
 
 
-def _shares(standing: Standing) -> Shares:
-    sheet = standing.sheet
+def _shares(marks: PromptMarks) -> Shares:
+    sheet = marks.sheet
     counts = np.bincount(sheet.level[sheet.level != NO_LEVEL], minlength=len(sheet.scale))
     return Shares(
-        prompt=standing.prompt,
+        prompt=marks.prompt,
         counts=list(zip(sheet.scale, counts.tolist(), strict=True)),
         unmarked=int(np.count_nonzero(sheet.level == NO_LEVEL)),
         by_machine=int(np.count_nonzero(np.isin(sheet.source, MACHINE))),
-        blank=int(np.count_nonzero(standing.hand.roster.blank)),
+        blank=int(np.count_nonzero(marks.hand.roster.blank)),
     )
 
 
 def mistakes_of(db: Session, caller: Caller, exam: Exam, prompt: Prompt) -> list[Mistake]:
     """The largest groups of similar answers that fell short of the top level."""
-    reveal(db, caller, exam)
-    standing = standing_of(db, prompt)
-    slot, version = ("mistakes", prompt.id), standing.sheet.version
-    return remember(slot, version, lambda: _Mistakes(_group(db, standing))).groups
+    (marks,) = prompt_marks_for(db, caller, exam, [prompt])
+    slot, version = ("mistakes", prompt.id), marks.sheet.version
+    return remember(slot, version, lambda: _Mistakes(_group(db, marks))).groups
 
 
-def _group(db: Session, standing: Standing) -> list[Mistake]:
-    roster, sheet = standing.hand.roster, standing.sheet
+def _group(db: Session, marks: PromptMarks) -> list[Mistake]:
+    roster, sheet = marks.hand.roster, marks.sheet
     short = (
         (sheet.level != NO_LEVEL) & (sheet.level < len(sheet.scale) - 1) & (roster.row != NO_ROW)
     )
@@ -89,7 +86,7 @@ def _group(db: Session, standing: Standing) -> list[Mistake]:
         return []
     students = np.bincount(roster.row[short], minlength=len(roster.texts))
     mistakes = []
-    for rows in commonest(pool_of(db, standing.prompt, standing.hand), students, MOST_GROUPS):
+    for rows in commonest(pool_of(db, marks.prompt, marks.hand), students, MOST_GROUPS):
         levels = sheet.level[short & np.isin(roster.row, rows)]
         mistakes.append(
             Mistake(

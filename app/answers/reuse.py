@@ -1,7 +1,8 @@
 """Bringing an earlier exam's set-up and graded answers to a new one. Changes need `writing`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 
@@ -10,17 +11,18 @@ from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.answers.matching import has_wording
 from app.db import upsert
 from app.errors import Conflict, Invalid, NotFound
 from app.exams.models import Embedding, Exam, Example, Prompt, Response
 from app.exams.overall import OverallRule, rule_of
+from app.exams.scales import Scale, listed
 from app.exams.service import exam_for, prompts_of
-from app.grading import rubric
-from app.grading.embeddings import digest_of
-from app.grading.freezes import set_rule, thaw
-from app.grading.hand_marks import hand_marks
+from app.grading import scales
+from app.grading.freezing import set_rule, thaw
+from app.marks.embeddings import digest_of
+from app.marks.hand_marks import hand_marks
 from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import Source
@@ -35,26 +37,58 @@ class Reused:
     """Responses that are now marked as twins of examples."""
 
 
+class OtherScales(Conflict):
+    """Some questions have marks already, on other points than the earlier exam's."""
+
+    def __init__(self, questions: list[tuple[Prompt, Scale, list[Decimal]]]) -> None:
+        super().__init__(
+            f"“{questions[0][0].name}” already has marks, on another scale than the earlier "
+            "exam’s. Say in `carry` what each of them becomes, or leave the question out."
+        )
+        self.questions = questions
+        """Each with the earlier scale, and its own points that are in use."""
+
+
 def both_exams(db: Session, caller: Caller, exam_id: int, source_id: int) -> tuple[Exam, Exam]:
     """The exam and its source, which the caller must both own."""
     if exam_id == source_id:
         raise Invalid("Choose another exam to copy from.")
     # Always locked in the same order, so that two copies can't wait for each other.
-    exams = {one: exam_for(db, caller, one, Role.OWNER) for one in sorted([exam_id, source_id])}
+    exams = {one: exam_for(db, caller, one, Can.SET_UP) for one in sorted([exam_id, source_id])}
     return exams[exam_id], exams[source_id]
 
 
 def reuse(
-    db: Session, exam: Exam, source: Exam, pairs: Mapping[int, int], *, with_rule: bool
+    db: Session,
+    exam: Exam,
+    source: Exam,
+    pairs: Mapping[int, int],
+    carries: Mapping[int, scales.Carry],
+    *,
+    with_rule: bool,
 ) -> Reused:
-    """`pairs` gives the id of the source's prompt for each of the exam's that is to reuse one."""
+    """`pairs` gives the id of the source's prompt for each of the exam's that is to reuse one.
+
+    `carries` says by prompt id what its marks become, as for any change of scale.
+    """
     ours, theirs = ({one.id: one for one in prompts_of(db, each)} for each in (exam, source))
     if pairs.keys() - ours.keys() or set(pairs.values()) - theirs.keys():
         raise NotFound("question")
     if not pairs:
         raise Invalid("No question is matched with an earlier one, so there is nothing to reuse.")
-    thaw(db, exam, "Questions were reused from an earlier exam.")
-    examples = sum(_reuse_prompt(db, exam, ours[new], theirs[old]) for new, old in pairs.items())
+    thaw(db, exam, "Questions were reused from an earlier exam.", list(pairs))
+    unasked = []
+    for new, old in pairs.items():
+        forget(db, exam, ours[new])
+        in_use, scale = scales.points_in_use(db, ours[new]), theirs[old].scale
+        if listed(scale) != listed(ours[new].scale) and set(in_use) - set(carries.get(new, {})):
+            unasked.append((ours[new], scale, in_use))
+    if unasked:
+        raise OtherScales(unasked)
+    examples = sum(
+        _reuse_prompt(db, exam, ours[new], theirs[old], carries.get(new, {}))
+        for new, old in pairs.items()
+    )
     if with_rule:
         set_rule(db, exam, _reused_rule(rule_of(exam), rule_of(source), pairs))
     marked = sum(int(np.count_nonzero(hand_marks(db, ours[new]).inherited)) for new in pairs)
@@ -78,19 +112,14 @@ def _reused_rule(own: OverallRule, earlier: OverallRule, pairs: Mapping[int, int
     return OverallRule(bands=earlier.bands, weights=uneven, table=table)
 
 
-def _reuse_prompt(db: Session, exam: Exam, prompt: Prompt, earlier: Prompt) -> int:
-    forget(db, exam, prompt)
-    try:
-        rubric.set_scale(db, exam, prompt, earlier.scale)
-    except Conflict as refusal:
-        raise Conflict(
-            f"“{prompt.name}” already has marks that the earlier scale lacks. Change its scale "
-            "in the question’s settings first, or leave the question out."
-        ) from refusal
+def _reuse_prompt(
+    db: Session, exam: Exam, prompt: Prompt, earlier: Prompt, carry: scales.Carry
+) -> int:
+    scales.set_scale(db, exam, prompt, _with_own_words(earlier.scale, prompt.scale, carry), carry)
     # Where the new file has wording of its own, that is what its students were asked.
     text = prompt.text if has_wording(prompt) or not has_wording(earlier) else earlier.text
     reference = earlier.reference or prompt.reference
-    rubric.set_wording(db, exam, prompt, text, reference, earlier.case_sensitive)
+    scales.set_wording(db, exam, prompt, text, reference, earlier.case_sensitive)
     graded = _graded_answers(db, earlier)
     if graded:
         here = {"prompt_id": prompt.id, "scale_version": prompt.scale_version}
@@ -100,9 +129,21 @@ def _reuse_prompt(db: Session, exam: Exam, prompt: Prompt, earlier: Prompt) -> i
     return len(graded)
 
 
+def _with_own_words(earlier: Scale, own: Scale, carry: scales.Carry) -> Scale:
+    """What has been written for this year's levels stays with their marks."""
+    written = {
+        carry.get(level.points, level.points): {
+            name: words for name, words in vars(level).items() if name != "points" and words
+        }
+        for level in own
+    }
+    return tuple(replace(level, **written.get(level.points, {})) for level in earlier)
+
+
 class _Graded(NamedTuple):
     text: str
     level: int
+    confirmed: bool
     source_response_id: int | None
 
 
@@ -123,7 +164,9 @@ def _graded_answers(db: Session, prompt: Prompt) -> list[_Graded]:
     graded = []
     for row, level in zip(hand.taught_rows.tolist(), hand.taught_levels.tolist(), strict=True):
         text, response_id = origins[key(roster.texts[row])]
-        graded.append(_Graded(text, level, response_id))
+        grade = hand.of_text.get(row)
+        confirmed = grade.is_confirmed if grade else bool(roster.example_confirmed[row])
+        graded.append(_Graded(text, level, confirmed, response_id))
     return graded
 
 
@@ -146,7 +189,9 @@ def forget(db: Session, exam: Exam, prompt: Prompt) -> None:
     """Remove the prompt's examples. Its scale and wording stay."""
     removed = delete(Example).where(Example.prompt_id == prompt.id).returning(Example.id)
     if db.scalars(removed).all():
-        thaw(db, exam, f"The earlier exam’s answers were removed from “{prompt.name}”.")
+        thaw(
+            db, exam, f"The earlier exam’s answers were removed from “{prompt.name}”.", [prompt.id]
+        )
         prompt.touch(pool=True)
 
 

@@ -1,6 +1,6 @@
 """Marking every answer to a question, a screenful of groups at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,24 +9,37 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.answers.picks import Seen
-from app.answers.standing import Standing, standing_of
+from app.answers.models import Screenful
+from app.answers.picks import Outcome, Pick, Seen, mark_picks
+from app.answers.spellings import spellings_of
 from app.caching import remember
 from app.exams.models import Exam, Prompt
 from app.exams.service import prompts_of
 from app.grading.assignments import closed_prompt_ids
-from app.grading.blindness import reveal
-from app.grading.grades import live_grades, sampled_groups
-from app.grading.hand_marks import HandMarks, hand_marks
-from app.grading.learner import hints_of, pool_of
-from app.grading.models import BlindSample, Grade, Purpose
-from app.grading.queues import twins_of
-from app.grading.roster import NO_ROW
-from app.grading.samples import open_sample
+from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
+from app.marks.learner import hints_of, pool_of
+from app.marks.models import BlindSample, Grade, Kind
+from app.marks.reading import PromptMarks, prompt_marks_for
+from app.marks.roster import NO_ROW
+from app.marks.samples import drawn_in, open_sample
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
 from app.scoring.learner.grouping import screenful
 from app.scoring.learner.promise import promise
 from app.scoring.text.highlights import Piece, differences
+
+LATER = -1
+"""In place of a level: the answer is left for later."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Twins of a line that have other capitals. They can be given a mark of their own."""
+
+    seen: Seen
+    pieces: list[Piece]
+    students: int
+    level: int | None
+    """None to go with the line."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +48,9 @@ class Line:
     pieces: list[Piece]
     students: int
     level: int
-    """What is ticked: the group's level, unless an undone grade had chosen another."""
+    """What is ticked: the group's level, unless an undone screenful had chosen another."""
+    apart: bool
+    spellings: list[Spelling]
 
 
 @dataclass(frozen=True)
@@ -60,13 +75,12 @@ class Screen:
 
 def _waiting(hand: HandMarks, sample: BlindSample | None) -> Flags:
     """An open check's answers must be graded blind, so they can't be among these."""
-    sampled = np.isin(hand.roster.group, list(sampled_groups(hand, sample)))
-    return np.asarray(hand.unsettled & (hand.roster.row != NO_ROW) & ~sampled)
+    return np.asarray(hand.unsettled & (hand.roster.row != NO_ROW) & ~drawn_in(sample, hand))
 
 
 def waiting_places(db: Session, exam: Exam, hand: HandMarks, later: Sequence[int]) -> Ints:
     """What is left to show, without the responses put off till `later`."""
-    put_off = twins_of(hand.roster.response, hand.roster.group, np.array(later, np.int64))
+    put_off = hand.roster.twins_of(later)
     return np.flatnonzero(_waiting(hand, open_sample(db, exam)) & ~put_off)
 
 
@@ -79,27 +93,45 @@ def screen_of(
     chosen: Mapping[int, int],
 ) -> Screen | None:
     """The next screenful, with the `chosen` levels ticked by response id; None if none is left."""
-    reveal(db, caller, exam)
-    standing = standing_of(db, prompt)
-    hand, roster = standing.hand, standing.hand.roster
-    places = waiting_places(db, exam, hand, later)
-    if len(places) == 0:
+    (marks,) = prompt_marks_for(db, caller, exam, [prompt])
+    hand, roster = marks.hand, marks.hand.roster
+    waiting = waiting_places(db, exam, hand, later)
+    if len(waiting) == 0:
         return None
-    rows, first, students = np.unique(roster.row[places], return_index=True, return_counts=True)
-    places = places[first]
-    levels, strength, by_machine = _proposals(standing, places)
+    rows, first = np.unique(roster.row[waiting], return_index=True)
+    levels, strength, by_machine = _proposals(marks, waiting[first])
 
-    def line(row: int, leader: int, level: int) -> Line:
-        position = np.searchsorted(rows, row)
-        seen = Seen.of(prompt, hand, places[position])
-        text, other = roster.texts[row].strip(), roster.texts[leader].strip()
-        pieces = differences(text, other, case_sensitive=prompt.case_sensitive)
-        return Line(seen, pieces, int(students[position]), chosen.get(seen.response_id, level))
+    def lines(row: int, leader: int, level: int) -> Iterator[Line]:
+        writers = waiting[roster.row[waiting] == row]
+        # Someone who is set apart waits for a grade of their own.
+        sets = [writers[~hand.apart[writers]], *writers[hand.apart[writers], None]]
+        for places in filter(len, sets):
+            (text, usual), *others = spellings_of(db, prompt, roster, places)
+            seen = Seen.of(prompt, hand, usual[0], proposed=True)
+            other = roster.texts[leader].strip()
+            yield Line(
+                seen,
+                differences(text, other, case_sensitive=prompt.case_sensitive),
+                students=len(places),
+                level=chosen.get(seen.response_id, level),
+                apart=bool(hand.apart[places[0]]),
+                spellings=[
+                    Spelling(
+                        Seen.of(prompt, hand, some[0], proposed=True),
+                        differences(spelt, text, case_sensitive=True),
+                        students=len(some),
+                        level=chosen.get(int(roster.response[some[0]])),
+                    )
+                    for spelt, some in others
+                ],
+            )
 
     return Screen(
         groups=[
-            LineGroup(group.level, [line(row, group.rows[0], group.level) for row in group.rows])
-            for group in screenful(pool_of(db, prompt, hand), rows, levels, strength)
+            LineGroup(
+                one.level, [x for row in one.rows for x in lines(row, one.rows[0], one.level)]
+            )
+            for one in screenful(pool_of(db, prompt, hand), rows, levels, strength)
         ],
         basis="machine" if by_machine else "reference" if prompt.reference.strip() else "class",
         answers=len(roster.response),
@@ -108,9 +140,35 @@ def screen_of(
     )
 
 
-def _proposals(standing: Standing, places: Ints) -> tuple[Ints, Floats, bool]:
+def confirm(
+    db: Session,
+    caller: Caller,
+    exam: Exam,
+    prompt: Prompt,
+    picks: Sequence[Pick],
+    put_off: Sequence[int],
+) -> Outcome:
+    """Needs `writing`. A pick that is `apart` stands for all who wrote it with those capitals."""
+    hand = hand_marks(db, prompt)
+    roster, every = hand.roster, []
+    for pick in picks:
+        place = roster.place_of(pick.seen.response_id)
+        if not pick.apart or place is None:
+            every.append(pick)
+            continue
+        spellings = spellings_of(db, prompt, roster, np.flatnonzero(hand.followers(place)))
+        alike = next((some for _, some in spellings if place in some), np.array([place]))
+        ids = roster.response[alike].tolist()
+        every += [pick._replace(seen=pick.seen._replace(response_id=one)) for one in ids]
+    outcome = mark_picks(db, caller, exam, every)
+    if outcome.grade_id:
+        db.add(Screenful(grade_id=outcome.grade_id, put_off=list(put_off)))
+    return outcome
+
+
+def _proposals(marks: PromptMarks, places: Ints) -> tuple[Ints, Floats, bool]:
     """Each place's level and strength, and whether these are all the machine's own marks."""
-    prompt, hand, sheet = standing.prompt, standing.hand, standing.sheet
+    prompt, hand, sheet = marks.prompt, marks.hand, marks.sheet
     roster = hand.roster
     points = np.array([float(level.points) for level in prompt.scale])
     shares = (points - points[0]) / (points[-1] - points[0])
@@ -121,7 +179,8 @@ def _proposals(standing: Standing, places: Ints) -> tuple[Ints, Floats, bool]:
         hand.pool_version,
         lambda: promise(roster.texts, roster.counts, hints_of(prompt).references),
     )[roster.row[places]]
-    return np.abs(guesses[:, None] - shares).argmin(axis=1), guesses, False
+    guessed = np.abs(guesses[:, None] - shares).argmin(axis=1)
+    return np.where(sheet.level[places] == NO_LEVEL, guessed, sheet.level[places]), guesses, False
 
 
 def unfinished(db: Session, caller: Caller, exam: Exam) -> list[tuple[Prompt, int]]:
@@ -136,11 +195,14 @@ def unfinished(db: Session, caller: Caller, exam: Exam) -> list[tuple[Prompt, in
 
 
 def last_grade(db: Session, caller: Caller, exam: Exam) -> Grade | None:
-    """The caller's latest that was given from a list. A student's regrade has a reason."""
-    mine = live_grades(exam, Purpose.TEACH).where(
-        Grade.user_id == caller.id, Grade.machine_visible, Grade.reason == ""
-    )
+    """One of the grades of the caller's latest screenful."""
+    mine = kept_grades(exam, Kind.CONFIRM).join(Screenful).where(Grade.user_id == caller.id)
     return db.scalar(mine.order_by(Grade.id.desc()).limit(1))
+
+
+def put_off_with(db: Session, grade_id: int) -> list[int]:
+    screen = db.get(Screenful, grade_id)
+    return screen.put_off if screen else []
 
 
 def levels_given(db: Session, prompt: Prompt, grade_id: int) -> dict[int, int]:
@@ -151,4 +213,5 @@ def levels_given(db: Session, prompt: Prompt, grade_id: int) -> dict[int, int]:
         Grade.action == action,
         Grade.scale_version == prompt.scale_version,
     )
-    return {response_id: level for response_id, level in db.execute(given) if level is not None}
+    levels = {response_id: level for response_id, level in db.execute(given) if level is not None}
+    return levels | dict.fromkeys(put_off_with(db, grade_id), LATER)

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,14 +12,16 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
 from app.answers.picks import Seen
-from app.answers.standing import Standing, standing_of
 from app.caching import remember
 from app.errors import NotFound
 from app.exams.models import Exam, Prompt, Response
 from app.exams.service import prompts_of
-from app.grading.blindness import reveal
-from app.scoring.arrays import Flags, Ints, Source
+from app.grading.verdicts import covered_by
+from app.marks.models import Kind
+from app.marks.reading import PromptMarks, prompt_marks_for
+from app.scoring.arrays import MACHINE, Flags, Ints, Source
 from app.scoring.text.highlights import Piece, matches
+from app.scoring.text.twins import twin_key
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Hit:
     pieces: list[Piece]
     points: Decimal | None
     source: Source
+    level: int
+    """Its hand-given one, or NO_LEVEL."""
+    confirmed: bool
+    apart: bool
+    covers: int
     confidence: float | None
     twins: int
     """How many others wrote the same."""
@@ -58,31 +64,35 @@ class Found:
     """The matching responses, prompt by prompt."""
 
     terms: list[str]
-    parts: list[tuple[Standing, Ints]]
+    parts: list[tuple[PromptMarks, Ints]]
 
     def __len__(self) -> int:
         return sum(len(places) for _, places in self.parts)
 
     def hits(self, db: Session, positions: range) -> list[Hit]:
         wanted, before = [], 0
-        for standing, places in self.parts:
+        for marks, places in self.parts:
             on_page = places[max(positions.start - before, 0) : max(positions.stop - before, 0)]
-            wanted += [(standing, place, int(standing.sheet.response[place])) for place in on_page]
+            wanted += [(marks, place, int(marks.sheet.response[place])) for place in on_page]
             before += len(places)
         query = select(Response).where(Response.id.in_([response_id for *_, response_id in wanted]))
         loaded = {one.id: one for one in db.scalars(query.options(joinedload(Response.student)))}
         return [
-            self._hit(standing, place, loaded[response_id])
-            for standing, place, response_id in wanted
+            self._hit(marks, place, loaded[response_id])
+            for marks, place, response_id in wanted
             if response_id in loaded
         ]
 
-    def _hit(self, standing: Standing, place: int, response: Response) -> Hit:
-        sheet = standing.sheet
+    def _hit(self, marks: PromptMarks, place: int, response: Response) -> Hit:
+        sheet = marks.sheet
         confidence = float(sheet.confidence[place])
         return Hit(
             response=response,
-            seen=Seen.of(standing.prompt, standing.hand, place),
+            seen=Seen.of(marks.prompt, marks.hand, place, proposed=sheet.source[place] in MACHINE),
+            level=int(marks.hand.level[place]),
+            confirmed=bool(sheet.confirmed[place]),
+            apart=bool(sheet.apart[place]),
+            covers=covered_by(marks.hand, place, Kind.TEACH),
             pieces=matches((response.text or "").strip(), self.terms),
             points=sheet.points(sheet.level[place]),
             source=Source(sheet.source[place]),
@@ -92,13 +102,12 @@ class Found:
 
 
 def search(db: Session, caller: Caller, exam: Exam, filters: Filters) -> Found:
-    reveal(db, caller, exam)
     prompts = [one for one in prompts_of(db, exam) if filters.prompt_id in (None, one.id)]
     if filters.prompt_id and not prompts:
         raise NotFound("question")
     flagged = _flagged_ids(db, prompts) if filters.flagged else None
-    standings = [standing_of(db, prompt) for prompt in prompts]
-    return Found(filters.terms, [(one, _matching(one, filters, flagged)) for one in standings])
+    every = prompt_marks_for(db, caller, exam, prompts)
+    return Found(filters.terms, [(one, _matching(one, filters, flagged)) for one in every])
 
 
 def _flagged_ids(db: Session, prompts: Sequence[Prompt]) -> Sequence[int]:
@@ -106,11 +115,11 @@ def _flagged_ids(db: Session, prompts: Sequence[Prompt]) -> Sequence[int]:
     return db.scalars(select(Response.id).where(here, Response.flag.is_not(None))).all()
 
 
-def _matching(standing: Standing, filters: Filters, flagged: Sequence[int] | None) -> Ints:
-    sheet = standing.sheet
+def _matching(marks: PromptMarks, filters: Filters, flagged: Sequence[int] | None) -> Ints:
+    sheet = marks.sheet
     keep = np.ones(len(sheet.response), bool)
     if terms := filters.terms:
-        keep &= _holding(standing, terms)
+        keep &= _holding(marks, terms)
     if filters.points is not None:
         levels = [at for at, level in enumerate(sheet.scale) if level.points == filters.points]
         keep &= np.isin(sheet.level, levels)
@@ -140,14 +149,14 @@ class _Folded:
 
 def _fold(text: str) -> str:
     """Here, and not in the database, since SQLite and Postgres fold case differently."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return twin_key(text).casefold()
 
 
-def _holding(standing: Standing, terms: Sequence[str]) -> Flags:
-    roster = standing.hand.roster
+def _holding(marks: PromptMarks, terms: Sequence[str]) -> Flags:
+    roster = marks.hand.roster
     texts = remember(
-        ("folded", standing.prompt.id),
-        standing.hand.pool_version,
+        ("folded", marks.prompt.id),
+        marks.hand.pool_version,
         lambda: _Folded([_fold(text) for text in roster.texts]),
     ).texts
     rows = list(range(len(texts)))

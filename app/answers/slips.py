@@ -1,6 +1,6 @@
 """Grades that disagree with those of near-identical answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import select
@@ -8,16 +8,17 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.answers.models import KeptPair
-from app.answers.picks import Outcome, Pick, Seen, mark_picks
+from app.answers.picks import Seen
 from app.caching import remember
 from app.db import upsert
 from app.exams.models import Exam, Prompt, Response
 from app.exams.scales import Level
-from app.exams.service import prompts_of
-from app.grading.grades import responses_in
-from app.grading.hand_marks import HandMarks, hand_marks
-from app.grading.roster import NO_ROW
-from app.scoring.arrays import Flags, Ints, Source
+from app.exams.service import prompts_of, responses_in
+from app.marks.blindness import reveal_hand_marks
+from app.marks.hand_marks import HandMarks, hand_marks
+from app.marks.resolution import UNGRADED
+from app.marks.roster import NO_ROW
+from app.scoring.arrays import Ints
 from app.scoring.text.highlights import Piece, differences
 from app.scoring.text.near_copies import disagreeing_copies
 
@@ -50,17 +51,13 @@ class Slip:
             seen=Seen.of(self.prompt, self.hand, place),
             pieces=differences(text, other, case_sensitive=self.prompt.case_sensitive),
             level=self.prompt.scale[self.hand.level[place]],
-            students=int(np.count_nonzero(_marked_alike(self.hand, place))),
+            students=int(np.count_nonzero(self.hand.followers(place))),
         )
-
-
-def _marked_alike(hand: HandMarks, place: int) -> Flags:
-    twins = hand.roster.group == hand.roster.group[place]
-    return np.asarray(twins & (hand.level == hand.level[place]) & ~hand.apart)
 
 
 def slips_of(db: Session, caller: Caller, exam: Exam) -> list[Slip]:
     """The pairs in which the caller gave a grade. No machine mark has a part in them."""
+    reveal_hand_marks(db, caller, exam)
     kept_here = select(KeptPair.first_id, KeptPair.second_id).join(
         Response, Response.id == KeptPair.first_id
     )
@@ -69,7 +66,8 @@ def slips_of(db: Session, caller: Caller, exam: Exam) -> list[Slip]:
     for prompt in prompts_of(db, exam):
         hand = hand_marks(db, prompt)
         pairs = _pairs(prompt, hand)
-        pairs = pairs[(hand.grader[pairs] == caller.id).any(axis=1)]
+        mine = [one.id for one in hand.grades.values() if one.user_id == caller.id]
+        pairs = pairs[np.isin(hand.grade_id[pairs], mine).any(axis=1)]
         for places, ids in zip(pairs.tolist(), hand.roster.response[pairs].tolist(), strict=True):
             if tuple(ids) not in kept:
                 slips.append(Slip(prompt, hand, tuple(places)))
@@ -80,11 +78,8 @@ def _pairs(prompt: Prompt, hand: HandMarks) -> Ints:
     def find() -> Ints:
         # A grade that was given apart is meant to differ.
         roster = hand.roster
-        graded = np.flatnonzero(
-            (hand.source == Source.HUMAN) & ~hand.apart & (roster.row != NO_ROW)
-        )
-        kinds = roster.row[graded] * len(prompt.levels) + hand.level[graded]
-        places = np.sort(graded[np.unique(kinds, return_index=True)[1]])
+        graded = np.flatnonzero((hand.grade_id != UNGRADED) & ~hand.apart & (roster.row != NO_ROW))
+        places = np.sort(graded[np.unique(roster.row[graded], return_index=True)[1]])
         copies = disagreeing_copies(
             [roster.texts[row] for row in roster.row[places]],
             hand.level[places],
@@ -93,21 +88,6 @@ def _pairs(prompt: Prompt, hand: HandMarks) -> Ints:
         return places[np.array([pair[:2] for pair in copies], np.int64).reshape(-1, 2)]
 
     return remember(("slips", prompt.id), hand.version, find)
-
-
-def fix(db: Session, caller: Caller, exam: Exam, pick: Pick) -> Outcome:
-    """Regrade one side, with its twins that have the same grade of their own. Needs `writing`."""
-    (response,) = responses_in(db, exam, [pick.seen.response_id])
-    hand = hand_marks(db, response.prompt)
-    place, picks = hand.roster.place_of(response.id), [pick]
-    if place is not None and hand.level[place] == pick.seen.level:
-        twins = hand.roster.response[_marked_alike(hand, place) & (hand.source == Source.HUMAN)]
-        picks += [
-            replace(pick, seen=replace(pick.seen, response_id=twin))
-            for twin in twins.tolist()
-            if twin != response.id
-        ]
-    return mark_picks(db, caller, exam, picks, machine_visible=False)
 
 
 def keep_both(db: Session, exam: Exam, response_ids: tuple[int, int]) -> None:

@@ -10,20 +10,21 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.audits import service
 from app.audits.findings import best, checked_so_far, findings_for
 from app.audits.humans import BesideHumans
 from app.audits.models import Audit
+from app.audits.queue import AuditQueue
 from app.audits.report import Breakdown, Grader, Sighting, report_for
 from app.audits.service import MAX_SIZE
 from app.audits.sizes import Sizes, sizes_for
 from app.db import writing
 from app.exams.models import Exam
-from app.exams.service import exam_for
-from app.grading.api.grades import NEXT_CARD, CardOut, next_card
-from app.grading.exam_marks import live_marks
-from app.grading.models import SampleStatus
+from app.exams.service import exam_for, prompts_of
+from app.marks.models import SampleStatus
+from app.marks.reading import mark_ahead
+from app.queues.api.teach import NEXT_CARD, CardOut, next_card
 from app.scoring.audit.bounds import CONFIDENCE, Standing, Unit
 from app.scoring.audit.signoff import Measure
 from app.web.context import Db
@@ -60,7 +61,7 @@ class AuditOut(BaseModel):
     population: int = Field(description="What the sample was drawn from.")
     opened_at: datetime
     closed_at: datetime | None
-    ended: str | None = Field(description="Why its freeze, and so its bound, has ended.")
+    ended: str | None = Field(description="Why its bound has ended, or was withdrawn.")
 
     @classmethod
     def of(cls, db: Session, caller: Caller, exam: Exam, audit: Audit) -> "AuditOut":
@@ -87,7 +88,7 @@ class AuditOut(BaseModel):
             population=audit.population,
             opened_at=sample.opened_at,
             closed_at=sample.closed_at,
-            ended=sample.freeze.end_reason if sample.freeze.ended_at else None,
+            ended=audit.why_ended or None,
         )
 
 
@@ -153,8 +154,7 @@ def retrain(db: Db, caller: TokenHolder, exam_id: Id) -> None:
 @router.post("/exams/{exam_id}/audits", status_code=201)
 def start_audit(db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: AuditIn) -> AuditOut:
     """Freeze the marks and draw a random sample. You see no mark until it is graded."""
-    # Any refitting is done here, before the exam is locked.
-    live_marks(db, exam := exam_for(db, caller, exam_id, Role.OWNER))
+    mark_ahead(db, prompts_of(db, exam := exam_for(db, caller, exam_id, Can.RUN_CHECKS)))
 
     def start() -> AuditOut:
         audit = service.start_audit(db, caller, exam_id, body.size, body.unit, body.prompt)
@@ -171,7 +171,7 @@ def get_audit(db: Db, caller: TokenHolder, audit_id: Id) -> AuditOut:
 @router.get("/audits/{audit_id}/next", **NEXT_CARD)
 def next_to_audit(db: Db, caller: TokenHolder, audit_id: Id) -> CardOut | Response:
     """The next response of the sample. Asking makes you one of its auditors."""
-    return next_card(service.AuditQueue(db, caller, audit_id))
+    return next_card(AuditQueue(db, caller, audit_id))
 
 
 @router.post("/audits/{audit_id}/abandon")

@@ -7,15 +7,17 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
+from app.audits.evidence import Frozen, frozen_by, judged_at
 from app.audits.models import Audit
-from app.audits.service import audits_of, order_of, unfinished, unit_of
+from app.audits.service import audits_of, order_of, position_of, unfinished, unit_of
 from app.caching import remember
 from app.exams.models import Exam
 from app.exams.overall import Cohort
-from app.grading.blindness import is_blind
-from app.grading.exam_marks import ExamMarks, live_marks
-from app.grading.freezes import pinned_marks
-from app.grading.models import SampleStatus
+from app.marks.blindness import is_blind
+from app.marks.exam_marks import ExamMarks
+from app.marks.models import SampleStatus
+from app.marks.reading import marks_to_forecast
+from app.scoring.arrays import Ints
 from app.scoring.audit import bounds
 from app.scoring.audit.bounds import Standing
 
@@ -29,18 +31,22 @@ class Finding:
     """How many of the frozen marks, or students, could have been wrong."""
     standing: Standing | None
     """None once the freeze has ended."""
+    vouched: Ints
+    """The ids of the responses, or students, that it speaks for though nobody has checked them."""
+    confirmed: int
+    """How many marks in its scope were confirmed with a proposal in view."""
 
     @property
     def statement(self) -> str:
         return statement(self)
 
 
-class _Figures(dict[int, tuple[int, int, Standing | None]]):
+class _Figures(dict[int, tuple[int, int, Standing | None, Ints, int]]):
     """The rest of a `Finding`, by audit id. Unlike the audit's row, it can be cached."""
 
     @property
     def nbytes(self) -> int:
-        return 500 * len(self)
+        return sum(500 + figures[3].nbytes for figures in self.values())
 
 
 def findings_for(
@@ -51,48 +57,70 @@ def findings_for(
     done = [one for one in closed if one.sample.status is SampleStatus.DONE]
     if not done or is_blind(db, caller, exam):
         return []
-    current = marks or live_marks(db, exam)
+    current = marks or marks_to_forecast(db, caller, exam)
     version = (current.version, *((one.id, one.sample.freeze.ended_at) for one in closed))
-    figures = remember(("findings", exam.id), version, lambda: _figures(db, closed, current))
+    figures = remember(("findings", exam.id), version, lambda: _figures(db, exam, closed, current))
     return [Finding(audit, *figures[audit.id]) for audit in done]
 
 
-def _figures(db: Session, closed: list[Audit], current: ExamMarks) -> _Figures:
-    freezes = {one.sample.freeze_id for one in closed}
-    frozen_marks = {freeze_id: pinned_marks(db, freeze_id) for freeze_id in freezes}
-    # A miss stays a miss, even if its audit is abandoned or its grade is changed before the next.
+def misses_of(db: Session, exam: Exam, audit: Audit, frozen: Frozen) -> set[int]:
+    """A closed audit's. They stay misses, even if it was abandoned or a grade is changed later."""
+    graded = judged_at(db, exam, frozen, audit.sample.graded_freeze_id)
+    unit, sampled = unit_of(audit), order_of(audit)[: audit.size]
+    missed = bounds.missed(frozen.table, graded, unit, sampled, frozen.marks.rule)
+    if audit.sample.status is SampleStatus.ABANDONED:
+        missed &= ~unfinished(frozen.table, graded, unit, sampled)
+    return set(sampled[missed].tolist())
+
+
+def _figures(db: Session, exam: Exam, closed: list[Audit], current: ExamMarks) -> _Figures:
+    frozen_marks = {one: frozen_by(db, one) for one in {one.sample.freeze_id for one in closed}}
     misses: dict[tuple[int, str, int | None], set[int]] = defaultdict(set)
     figures = _Figures()
     for audit in closed:
-        sample, unit = audit.sample, unit_of(audit)
-        assert sample.graded_freeze_id is not None
-        frozen, graded = frozen_marks[sample.freeze_id], pinned_marks(db, sample.graded_freeze_id)
-        sampled = order_of(audit)[: audit.size]
-        missed = bounds.missed(frozen.table, graded.table, unit, sampled, frozen.rule)
-        known = misses[sample.freeze_id, unit, audit.prompt_id]
-        if sample.status is SampleStatus.ABANDONED:
-            missed &= ~unfinished(frozen.table, graded.table, unit, sampled)
-            known.update(sampled[missed].tolist())
-            continue
-        known.update(sampled[missed].tolist())
-        wrong = len(known.intersection(sampled.tolist()))
-        most = bounds.most_wrong(audit.population, audit.size, wrong, audit.alpha)
-        standing = None
-        if sample.freeze.ended_at is None:
-            prompt = None if audit.prompt_id is None else frozen.prompt_ids.index(audit.prompt_id)
-            standing = bounds.standing(
-                frozen.table, graded.table, current.table, unit, sampled, most, frozen.rule, prompt
-            )
-            if unit == "student":
-                standing = _with_other_points(standing, frozen.cohort, current.cohort)
-        figures[audit.id] = (wrong, most, standing)
+        frozen, sampled = frozen_marks[audit.sample.freeze_id], order_of(audit)[: audit.size]
+        known = misses[audit.sample.freeze_id, audit.unit, audit.prompt_id]
+        known |= misses_of(db, exam, audit, frozen)
+        if audit.sample.status is SampleStatus.DONE:
+            wrong = len(known.intersection(sampled.tolist()))
+            most = bounds.most_wrong(audit.population, audit.size, wrong, audit.alpha)
+            figures[audit.id] = (wrong, most, *_carried(db, exam, audit, frozen, current, most))
     return figures
 
 
-def _with_other_points(standing: Standing, frozen: Cohort, current: Cohort) -> Standing:
+def _carried(
+    db: Session, exam: Exam, audit: Audit, frozen: Frozen, current: ExamMarks, most: int
+) -> tuple[Standing | None, Ints, int]:
+    if audit.why_ended:
+        return None, np.zeros(0, np.int64), 0
+    then, now = frozen.marks, frozen.carried(current)
+    prompt = position_of(then.prompt_ids, unit_of(audit), audit.prompt_id)
+    standing, vouched = bounds.carry_over(
+        frozen.table,
+        judged_at(db, exam, frozen, audit.sample.graded_freeze_id),
+        now,
+        unit_of(audit),
+        order_of(audit)[: audit.size],
+        most,
+        then.rule,
+        prompt,
+        frozen.judged(current),
+    )
+    if audit.unit == "student":
+        moved = _with_other_points(then.cohort, current.cohort)
+        standing = _less(standing, len(moved))
+        vouched = np.setdiff1d(then.cohort.ids[vouched], moved)
+    confirmed = current.confirmed & ~now.settled & (prompt is None or now.prompt == prompt)
+    return standing, vouched, int(np.count_nonzero(confirmed))
+
+
+def _with_other_points(frozen: Cohort, current: Cohort) -> Ints:
     """A late upload can change the points that the school's own system gave, and so a grade."""
-    _, then, now = np.intersect1d(frozen.ids, current.ids, return_indices=True)
-    moved = int(np.count_nonzero(frozen.outside[then] != current.outside[now]))
+    ids, then, now = np.intersect1d(frozen.ids, current.ids, return_indices=True)
+    return np.asarray(ids[frozen.outside[then] != current.outside[now]])
+
+
+def _less(standing: Standing, moved: int) -> Standing:
     return replace(
         standing,
         wrong=min(standing.wrong + moved, standing.total),
@@ -116,7 +144,7 @@ def statement(finding: Finding) -> str:
     """What the finding proves, in plain words. Shares are rounded down."""
     audit, standing = finding.audit, finding.standing
     if standing is None:
-        return f"This check no longer holds. {audit.sample.freeze.end_reason}"
+        return f"This check no longer holds. {audit.why_ended}"
     right = standing.total - standing.wrong
     share = 100 * right // standing.total if standing.total else 100
     if audit.unit == "student":
@@ -129,6 +157,11 @@ def statement(finding: Finding) -> str:
     apart = {"late": standing.late, "undone": standing.undone, "changed": standing.changed}
     if counts := [f"{count:,} {word}" for word, count in apart.items() if count]:
         sentence += f" ({standing.total:,} checked, {', '.join(counts)})"
+    if finding.confirmed:
+        sentence += (
+            f". Marks that were confirmed with a proposal in view ({finding.confirmed:,}) count "
+            "as the machine’s"
+        )
     if standing.contradicted:
         sentence += (
             ". More wrong marks have turned up than the check allowed for, so it now vouches "
@@ -142,7 +175,13 @@ def checked_so_far(db: Session, exam: Exam, audit: Audit) -> int:
     sample = audit.sample
     if sample.status is SampleStatus.DONE:
         return audit.size
-    closed_with = sample.graded_freeze_id
-    marks = live_marks(db, exam) if closed_with is None else pinned_marks(db, closed_with)
-    frozen, sampled = pinned_marks(db, sample.freeze_id), order_of(audit)[: audit.size]
-    return int(np.count_nonzero(~unfinished(frozen.table, marks.table, unit_of(audit), sampled)))
+    frozen, sampled = frozen_by(db, sample.freeze_id), order_of(audit)[: audit.size]
+    judged = judged_at(db, exam, frozen, sample.graded_freeze_id)
+    return int(np.count_nonzero(~unfinished(frozen.table, judged, unit_of(audit), sampled)))
+
+
+def withdrawn_from(audits: list[Audit]) -> list[Audit]:
+    """Those whose notice is still news: no check has been finished since, nor the freeze ended."""
+    later = max((one.number for one in audits if one.is_finished), default=0)
+    recent = [one for one in audits if one.number > later and not one.sample.freeze.ended_at]
+    return [one for one in recent if one.withdrawn]

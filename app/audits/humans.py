@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from app.audits.models import Audit
 from app.exams.models import Exam
-from app.grading.second_marks import pairs_of, tally
+from app.marks.second_marks import pairs_of, tally
 
 MOST_SHORTFALL = 0.10
 FEWEST_PAIRS = 20

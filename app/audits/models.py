@@ -4,7 +4,7 @@ from sqlalchemy import UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.exams.models import Prompt
-from app.grading.models import BlindSample
+from app.marks.models import BlindSample, SampleStatus
 from app.scoring.audit import bounds
 from app.tables import Numbered, part_of
 
@@ -26,8 +26,21 @@ class Audit(Numbered):
     order: Mapped[bytes] = mapped_column(deferred=True)
     """The whole population in random order: response ids, or positions in the frozen cohort."""
 
+    withdrawn: Mapped[str] = mapped_column(default="")
+    """Why it proves nothing, if so."""
+
     sample: Mapped[BlindSample] = relationship(lazy="joined")
     prompt: Mapped[Prompt | None] = relationship(lazy="joined")
+
+    @property
+    def why_ended(self) -> str:
+        """Empty while what it proves, or will prove, still holds."""
+        freeze = self.sample.freeze
+        return self.withdrawn or (freeze.end_reason if freeze.ended_at else "")
+
+    @property
+    def is_finished(self) -> bool:
+        return self.sample.status is SampleStatus.DONE and not self.withdrawn
 
     @property
     def alpha(self) -> float:

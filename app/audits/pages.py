@@ -2,25 +2,23 @@
 
 from typing import Annotated, Any
 
-import numpy as np
 from fastapi import Form, Query, Request, Response
 
-from app.accounts.access import role_in
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.audits import service
-from app.audits.findings import best, findings_for
+from app.audits.findings import best, findings_for, withdrawn_from
 from app.audits.humans import FEWEST_PAIRS
+from app.audits.queue import AuditQueue
 from app.audits.report import report_for
 from app.audits.service import MAX_SIZE
 from app.audits.sizes import sizes_for
 from app.db import writing
 from app.exams.service import exam_for, prompts_of
-from app.grading.exam_marks import live_marks
-from app.grading.freezes import held_freeze
-from app.grading.models import Grade, SampleStatus
-from app.grading.pages.queue import add_queue_pages
-from app.scoring.arrays import Source
+from app.marks.holds import frozen_prompt_ids
+from app.marks.models import Grade, SampleStatus
+from app.marks.reading import mark_ahead, progress_for
+from app.queues.pages.card import add_queue_pages
 from app.scoring.audit.bounds import Unit
 from app.scoring.audit.signoff import SMALLEST_GROUP
 from app.tables import now
@@ -49,24 +47,24 @@ def check(
     size: Annotated[int | None, Query(ge=1, le=MAX_SIZE)] = None,
 ) -> Response:
     exam = exam_for(db, caller, exam_id)
-    audits, marks = service.audits_of(db, exam), live_marks(db, exam)
-    findings = findings_for(db, caller, exam, marks)
+    audits, prompts = service.audits_of(db, exam), prompts_of(db, exam)
+    findings, progress = findings_for(db, caller, exam), progress_for(db, caller, exam, prompts)
     open_audit = next((one for one in audits if one.sample.status is SampleStatus.OPEN), None)
     return render(
         request,
         "audits/check.html",
         exam=exam,
-        role=role_in(db, caller, exam.course_id),
-        prompts=prompts_of(db, exam),
+        prompts=prompts,
         audits=audits,
+        withdrawn=withdrawn_from(audits),
         open_audit=open_audit,
         findings=best(findings),
         wrong={finding.audit.id: finding.wrong for finding in findings},
         scope=scope,
         size=size,
         sizes=None if open_audit else sizes_for(db, caller, exam, *_unit_and_prompt(scope), size),
-        unmarked=sum(int(np.count_nonzero(one.source == Source.NONE)) for one in marks.sheets),
-        freeze=held_freeze(db, exam),
+        unmarked=sum(one.unmarked for one in progress),
+        frozen=frozen_prompt_ids(db, exam),
     )
 
 
@@ -79,8 +77,7 @@ def start(
     size: Annotated[int, Form(ge=1, le=MAX_SIZE)],
     scope: Annotated[Scope, Form()] = "response",
 ) -> Response:
-    # Any refitting is done here, before the exam is locked.
-    live_marks(db, exam_for(db, caller, exam_id, Role.OWNER))
+    mark_ahead(db, prompts_of(db, exam_for(db, caller, exam_id, Can.RUN_CHECKS)))
     with writing(db):
         audit = service.start_audit(db, caller, exam_id, size, *_unit_and_prompt(scope))
     return redirect(request, f"/audits/{audit.id}/grade")
@@ -118,7 +115,7 @@ def retrain(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response
     return redirect(request, f"/exams/{exam_id}", "The machine now marks from all your grades.")
 
 
-def _describe(queue: service.AuditQueue, _last: Grade | None) -> dict[str, Any]:
+def _describe(queue: AuditQueue, _last: Grade | None) -> dict[str, Any]:
     size = len(queue.audit.sample.response_ids)
     findings = [] if queue.is_open else findings_for(queue.db, queue.caller, queue.exam)
     return {
@@ -129,4 +126,4 @@ def _describe(queue: service.AuditQueue, _last: Grade | None) -> dict[str, Any]:
     }
 
 
-add_queue_pages(router, "/audits/{id}/grade", service.AuditQueue, "audits/grade.html", _describe)
+add_queue_pages(router, "/audits/{id}/grade", AuditQueue, "audits/grade.html", _describe)

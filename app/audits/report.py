@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.models import User
+from app.audits.evidence import frozen_by, judged_at
 from app.audits.findings import Finding, findings_for
 from app.audits.humans import BesideHumans, beside_humans
 from app.audits.models import Audit
@@ -19,10 +20,9 @@ from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Student
 from app.exams.scales import listed
 from app.exams.service import prompts_of
-from app.grading.blindness import Blindfolded, is_blind
-from app.grading.exam_marks import ExamMarks
-from app.grading.freezes import pinned_marks
-from app.grading.models import Grade, Purpose, Viewing
+from app.marks.blindness import refuse_auditor
+from app.marks.exam_marks import ExamMarks
+from app.marks.models import Grade, Kind, Viewing
 from app.points import from_units
 from app.scoring.arrays import Ints, MarkTable
 from app.scoring.audit import bounds, signoff
@@ -80,13 +80,13 @@ class Report:
 
 
 def report_for(db: Session, caller: Caller, exam: Exam, audit: Audit) -> Report:
-    if is_blind(db, caller, exam):
-        raise Blindfolded
+    refuse_auditor(db, caller, exam)
     finding = next((one for one in findings_for(db, caller, exam) if one.audit is audit), None)
     if finding is None or audit.sample.graded_freeze_id is None:
         raise Conflict("Only a finished check has a report.")
-    frozen = pinned_marks(db, audit.sample.freeze_id)
-    table, graded = frozen.table, pinned_marks(db, audit.sample.graded_freeze_id).table
+    checked = frozen_by(db, audit.sample.freeze_id)
+    frozen, table = checked.marks, checked.table
+    graded = judged_at(db, exam, checked, audit.sample.graded_freeze_id)
     sample = bounds.sample_rows(table, unit_of(audit), order_of(audit)[: audit.size])
     rows = sample[np.isin(table.response[sample], graded.response[graded.settled])]
     rows = rows[table.by_machine[rows]]
@@ -158,17 +158,17 @@ def _graders(db: Session, audit: Audit, frozen: MarkTable, sample: Ints) -> list
     """Everyone who graded a sampled response, or a twin of one, between freeze and finish."""
     deciding = set(frozen.response[np.isin(frozen.group, frozen.group[sample])].tolist())
     grades = db.execute(
-        select(Grade.response_id, User.email, Grade.purpose, Grade.machine_visible)
+        select(Grade.response_id, User.email, Grade.kind, Grade.machine_visible)
         .join(User, User.id == Grade.user_id)
         .join(Prompt, Prompt.id == Grade.prompt_id)
         .where(Prompt.exam_id == audit.exam_id, Grade.level.is_not(None))
-        .where(Grade.purpose != Purpose.SECOND)
+        .where(Grade.kind != Kind.SECOND)
         .where(Grade.created_at.between(audit.sample.freeze.created_at, audit.sample.closed_at))
     )
     given: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
-    for response_id, email, purpose, machine_visible in grades:
+    for response_id, email, kind, machine_visible in grades:
         if response_id in deciding:
-            given[email].append((1, purpose is not Purpose.AUDIT, machine_visible))
+            given[email].append((1, kind is not Kind.AUDIT, machine_visible))
     return [Grader(email, *map(sum, zip(*given[email], strict=True))) for email in sorted(given)]
 
 

@@ -6,17 +6,21 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.audits.findings import findings_for
+from app.audits.evidence import Frozen, frozen_by
+from app.audits.findings import misses_of
 from app.audits.service import audits_of, checked_before, next_number, position_of, series
 from app.exams.models import Exam
-from app.grading.blindness import Blindfolded, is_blind
-from app.grading.exam_marks import ExamMarks, live_marks
-from app.grading.freezes import held_freeze, pinned_marks
+from app.marks.exam_marks import ExamMarks
+from app.marks.holds import hold_of
+from app.marks.reading import marks_to_forecast
 from app.scoring.arrays import Ints
 from app.scoring.audit import audit_size, bounds
 from app.scoring.audit.audit_size import USUAL_SIZES, SizePlan
 from app.scoring.audit.bounds import Unit
 from app.scoring.review.planner import outlook
+
+CONFIRMED_RIGHT = 0.95
+"""A guess for planning only: a confirmed mark has no confidence of its own."""
 
 
 @dataclass(frozen=True)
@@ -39,21 +43,21 @@ def sizes_for(
     prompt_id: int | None = None,
     extra_size: int | None = None,
 ) -> Sizes:
-    if is_blind(db, caller, exam):
-        raise Blindfolded
-    current, freeze = live_marks(db, exam), held_freeze(db, exam)
-    marks = pinned_marks(db, freeze.id) if freeze else current
-    position = position_of(marks, unit, prompt_id)
+    current, freeze = marks_to_forecast(db, caller, exam), hold_of(db, exam, prompt_id)
+    position = position_of(current.prompt_ids, unit, prompt_id)
+    marks = frozen_by(db, freeze.id) if freeze else Frozen(current)
     earlier = series(audits_of(db, exam), freeze.id, unit, prompt_id) if freeze else []
-    checked = checked_before(earlier, marks.table, current.table)
-    found = [one for one in findings_for(db, caller, exam, current) if one.audit in earlier]
+    checked = checked_before(earlier, marks.table, marks.judged(current))
     number, members = next_number(db, exam), bounds.population(marks.table, unit, position)
     population, alpha = len(members), bounds.alpha(number)
     if population == checked:
         return Sizes(number, alpha, population, checked, [])
-
-    known = found[-1].wrong if found else 0
-    rate = known / found[-1].audit.size if found else _error_rate(marks, unit, members)
+    closed = [one for one in earlier if one.sample.graded_freeze_id]
+    known = len(set().union(*(misses_of(db, exam, one, marks) for one in closed)))
+    is_measured = known or any(one.is_finished for one in earlier)
+    rate = (
+        known / max(checked, known, 1) if is_measured else _error_rate(marks.marks, unit, members)
+    )
     wanted = tuple(checked + more for more in (*USUAL_SIZES, extra_size) if more)
     plans = []
     for plan in audit_size.size_plans(marks.table, unit, rate, alpha, wanted, position):
@@ -63,9 +67,13 @@ def sizes_for(
             replace(
                 plan,
                 size=more,
-                proves_if_clean=audit_size.proves(population, plan.size, known, alpha),
+                proves_if_clean=audit_size.proves(
+                    population, plan.size, min(known, plan.size), alpha
+                ),
                 expected_misses=misses,
-                proves_if_expected=audit_size.proves(population, plan.size, known + misses, alpha),
+                proves_if_expected=audit_size.proves(
+                    population, plan.size, min(known + misses, plan.size), alpha
+                ),
                 grades=plan.grades - done,
                 grades_for_all=plan.grades_for_all - done,
             )
@@ -77,5 +85,6 @@ def _error_rate(marks: ExamMarks, unit: Unit, members: Ints) -> float:
     """The share of the population that the machine itself expects to be wrong."""
     table = marks.table
     if unit == "response":
-        return 1 - float(marks.confidence[np.searchsorted(table.response, members)].mean())
+        confidence = marks.confidence[np.searchsorted(table.response, members)]
+        return 1 - float(np.nan_to_num(confidence, nan=CONFIRMED_RIGHT).mean())
     return min(1.0, (1 - outlook(table, marks.rule).expected) * table.students / len(members))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams import service
 from app.exams.models import Exam, ExamStatus
@@ -89,7 +89,7 @@ def get_exam(db: Db, caller: TokenHolder, exam_id: Id) -> ExamOut:
 @router.patch("/exams/{exam_id}")
 def rename_exam(db: Db, caller: TokenHolder, exam_id: Id, body: ExamChange) -> ExamOut:
     with writing(db):
-        exam = service.exam_for(db, caller, exam_id, Role.OWNER, ready=False)
+        exam = service.exam_for(db, caller, exam_id, Can.SET_UP, ready=False)
         exam.name = body.name
     return ExamOut.of(db, exam)
 

@@ -6,10 +6,11 @@ from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import Course
-from app.exams.scales import Level, Scale
+from app.exams.scales import Level, Scale, level_for_blanks
 from app.tables import Base, Numbered, now, part_of, random_stamp
 
 
@@ -60,6 +61,11 @@ class Student(Numbered):
     outside_points: Mapped[Decimal | None]
 
 
+def _blank_level_of_new(context: DefaultExecutionContext) -> int:
+    levels = context.current_parameters["levels"] if context.current_parameters else []
+    return level_for_blanks(tuple(map(Level.from_stored, levels)))
+
+
 class Prompt(Numbered):
     """Prompts are ordered by id."""
 
@@ -75,6 +81,7 @@ class Prompt(Numbered):
     encoder: Mapped[str | None]
     """What embeds the answers. Without one the model works on n-grams alone."""
     levels: Mapped[list[Any]]
+    blank_level: Mapped[int] = mapped_column(default=_blank_level_of_new)
     earlier_scales: Mapped[list[Any]] = mapped_column(default=list)
     """For each earlier version: its `levels`, and in `carry` what each became in the next."""
     seed: Mapped[int] = mapped_column(default=random_stamp)
@@ -136,6 +143,8 @@ class Example(Numbered):
     text: Mapped[str]
     level: Mapped[int]
     scale_version: Mapped[int]
+    confirmed: Mapped[bool] = mapped_column(default=False)
+    """Whether its grade was given with a proposal in view."""
     source_response_id: Mapped[int | None] = mapped_column(
         ForeignKey("responses.id", ondelete="SET NULL"), index=True
     )

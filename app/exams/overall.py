@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.caching import remember
 from app.exams.models import Exam, Student
 from app.points import to_units
-from app.scoring.arrays import Ints
+from app.scoring.arrays import Flags, Ints
 from app.scoring.overall import Rule, SumRule, TableRule
 
 
@@ -23,6 +23,8 @@ class Cohort:
     ids: Ints
     outside: Ints
     """Points from elsewhere, auto-marked questions included, in units."""
+    lacking: Flags
+    """Those who miss some auto-marked points."""
 
     @property
     def nbytes(self) -> int:
@@ -32,12 +34,16 @@ class Cohort:
 def cohort_of(db: Session, exam: Exam) -> Cohort:
     def load() -> Cohort:
         students = db.execute(
-            select(Student.id, Student.auto_points, Student.outside_points)
+            select(Student.id, Student.auto_points, Student.outside_points, Student.auto_marks)
             .where(Student.exam_id == exam.id)
             .order_by(Student.id)
         ).all()
-        outside = [to_units((auto or 0) + (other or 0)) for _, auto, other in students]
-        return Cohort(np.array([row.id for row in students], np.int64), np.array(outside, np.int64))
+        outside = [to_units((auto or 0) + (other or 0)) for _, auto, other, _ in students]
+        return Cohort(
+            ids=np.array([row.id for row in students], np.int64),
+            outside=np.array(outside, np.int64),
+            lacking=np.array([None in row.auto_marks.values() for row in students], bool),
+        )
 
     return remember(("cohort", exam.id), exam.cohort_version, load)
 
@@ -115,18 +121,6 @@ class OverallRule(BaseModel):
             return self.table.for_scoring(prompt_ids, weights)
         cuts = [to_units(band.min_points) for band in self.bands]
         return SumRule(np.array(weights, np.int64), cohort.outside, np.array(cuts, np.int64))
-
-
-def lacking_points(db: Session, exam: Exam, rule: OverallRule) -> Ints:
-    """The ids of the students who miss some auto-marked points that their total needs."""
-
-    def load() -> Ints:
-        rows = db.execute(select(Student.id, Student.auto_marks).where(Student.exam_id == exam.id))
-        return np.array([one.id for one in rows if None in one.auto_marks.values()], np.int64)
-
-    if rule.table:
-        return np.zeros(0, np.int64)
-    return remember(("lacking points", exam.id), exam.cohort_version, load)
 
 
 def rule_of(exam: Exam) -> OverallRule:

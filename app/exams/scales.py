@@ -54,3 +54,8 @@ def level_of(scale: Scale, points: Decimal) -> int:
 
 def listed(scale: Scale) -> str:
     return ", ".join(str(level.points) for level in scale)
+
+
+def level_for_blanks(scale: Scale) -> int:
+    """No points, since writing nothing earns no penalty. The lowest on a scale without that."""
+    return next((position for position, level in enumerate(scale) if level.points == 0), 0)

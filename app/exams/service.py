@@ -1,14 +1,15 @@
 """Finding what the caller may see. Inside `writing`, a look-up also locks the exam."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from sqlalchemy import Select, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, selectinload
 
-from app.accounts.access import Caller, require_role, visible_course_ids
-from app.accounts.models import Role
+from app.accounts.access import Caller, require, visible_course_ids
+from app.accounts.permissions import Can
 from app.db import is_writing
-from app.errors import Conflict, NotFound
+from app.errors import Conflict, Invalid, NotFound
 from app.exams.models import Exam, ExamStatus, Prompt, Response, Student
 from app.record.models import Action
 from app.record.service import note
@@ -28,7 +29,7 @@ def exam_for(
     db: Session,
     caller: Caller,
     exam_id: int | None,
-    need: Role = Role.VIEWER,
+    need: Can = Can.READ,
     *,
     ready: bool = True,
     thing: str = "exam",
@@ -36,7 +37,7 @@ def exam_for(
     exam = None if exam_id is None else lock_exam(db, exam_id)
     if exam is None or exam.deleted_at:
         raise NotFound(thing)
-    require_role(db, caller, exam.course_id, need, thing)
+    require(db, caller, exam.course_id, need, thing)
     if ready and exam.status is ExamStatus.PREPARING:
         raise Conflict("This exam is still being prepared. Try again shortly.")
     if ready and exam.status is ExamStatus.FAILED:
@@ -45,7 +46,7 @@ def exam_for(
 
 
 def prompt_for(
-    db: Session, caller: Caller, prompt_id: int, need: Role = Role.VIEWER
+    db: Session, caller: Caller, prompt_id: int, need: Can = Can.READ
 ) -> tuple[Exam, Prompt]:
     exam_id = db.scalar(select(Prompt.exam_id).where(Prompt.id == prompt_id))
     exam = exam_for(db, caller, exam_id, need, thing="question")
@@ -53,7 +54,7 @@ def prompt_for(
 
 
 def response_for(
-    db: Session, caller: Caller, response_id: int, need: Role = Role.VIEWER
+    db: Session, caller: Caller, response_id: int, need: Can = Can.READ
 ) -> tuple[Exam, Response]:
     exam_id = db.scalar(select(Prompt.exam_id).join(Response).where(Response.id == response_id))
     exam = exam_for(db, caller, exam_id, need, thing="answer")
@@ -61,7 +62,7 @@ def response_for(
 
 
 def student_for(
-    db: Session, caller: Caller, student_id: int, need: Role = Role.VIEWER
+    db: Session, caller: Caller, student_id: int, need: Can = Can.READ
 ) -> tuple[Exam, Student]:
     exam_id = db.scalar(select(Student.exam_id).where(Student.id == student_id))
     exam = exam_for(db, caller, exam_id, need, thing="student")
@@ -106,6 +107,18 @@ def response_counts(db: Session, exam: Exam) -> dict[int, int]:
 
 def delete_exam(db: Session, caller: Caller, exam_id: int) -> None:
     """Move it to the trash, from which an owner can restore it for a while."""
-    exam = exam_for(db, caller, exam_id, Role.OWNER, ready=False)
+    exam = exam_for(db, caller, exam_id, Can.HANDLE_DATA, ready=False)
     exam.deleted_at = now()
     note(db, caller, Action.EXAM_DELETED, exam.name, course_id=exam.course_id, exam_id=exam.id)
+
+
+def responses_in(db: Session, exam: Exam, ids: Sequence[int]) -> list[Response]:
+    """The exam's responses with these ids, in their order."""
+    if len(set(ids)) < len(ids):
+        raise Invalid("The same answer was named twice.")
+    query = select(Response).join(Prompt).where(Prompt.exam_id == exam.id, Response.id.in_(ids))
+    query = query.options(selectinload(Response.prompt)).execution_options(populate_existing=True)
+    found = {response.id: response for response in db.scalars(query)}
+    if len(found) < len(ids):
+        raise NotFound("answer")
+    return [found[response_id] for response_id in ids]

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.accounts.access import Caller, role_in
-from app.accounts.models import Membership, Role
+from app.accounts.access import Caller, may
+from app.accounts.models import Membership
+from app.accounts.permissions import Can, roles_that
 from app.errors import Forbidden
 from app.exams.models import Exam, Prompt
 from app.grading.models import Assignment
@@ -20,7 +21,7 @@ def assignees(db: Session, exam: Exam) -> dict[int, list[int]]:
         .join(Prompt, Prompt.id == Assignment.prompt_id)
         .join(Membership, Membership.user_id == Assignment.user_id)
         .where(Prompt.exam_id == exam.id, Membership.course_id == exam.course_id)
-        .where(Membership.role != Role.VIEWER)
+        .where(Membership.role.in_(roles_that(Can.GRADE)))
         .order_by(Assignment.user_id)
     )
     found = defaultdict(list)
@@ -31,7 +32,7 @@ def assignees(db: Session, exam: Exam) -> dict[int, list[int]]:
 
 def closed_prompt_ids(db: Session, caller: Caller, exam: Exam) -> set[int]:
     closed = {prompt_id for prompt_id, ids in assignees(db, exam).items() if caller.id not in ids}
-    return set() if closed and role_in(db, caller, exam.course_id) is Role.OWNER else closed
+    return set() if closed and may(db, caller, exam.course_id, Can.OVERRULE) else closed
 
 
 def require_assigned(db: Session, caller: Caller, exam: Exam, prompts: Iterable[Prompt]) -> None:

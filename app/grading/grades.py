@@ -1,182 +1,118 @@
-"""Giving and undoing grades. Both need `writing`, and an exam looked up within it."""
+"""Giving and undoing grades, as a person does. Both need `writing` and the exam's lock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Select, delete, func, select
-from sqlalchemy.orm import Session, selectinload
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
-from app.accounts.access import Caller, role_in
-from app.accounts.models import Role
-from app.errors import Conflict, Forbidden, Invalid, NotFound
+from app.accounts.access import Caller, may
+from app.accounts.permissions import Can
+from app.errors import Conflict, Forbidden, NotFound
 from app.exams.models import Exam, Prompt, Response
-from app.exams.scales import level_of
 from app.exams.service import exam_for, prompts_of
+from app.grading import ledger
 from app.grading.assignments import require_assigned
-from app.grading.hand_marks import HandMarks, hand_marks, is_kept
-from app.grading.models import BlindSample, Grade, Offer, Purpose, SampleStatus
-from app.grading.samples import close_if_graded, join_auditors, open_sample
-from app.record.models import Action
-from app.record.service import note
-from app.scoring.arrays import Source
-from app.tables import now, random_stamp
+from app.grading.freezing import finish_if_graded, join_auditors
+from app.grading.verdicts import Giver, OutOfDate, Verdict, require_current
+from app.marks.hand_marks import grades_in, hand_marks, is_kept, twin_ids
+from app.marks.models import CLAIM_LIFETIME, FreshSecondMark, Grade, Kind, Offer
+from app.marks.samples import open_sample
+from app.marks.second_marks import pairs_of, second_offer
+from app.tables import now
 
 
-class AlreadyGraded(Conflict):
-    def __init__(self) -> None:
-        super().__init__("That answer had been graded in the meantime, so its grade was kept.")
-
-
-@dataclass(frozen=True)
-class Verdict:
-    response: Response
-    points: Decimal
-    apart: bool | None = None
-    """Whether twins are left alone. By default they are if they follow another one's grade."""
-
-
-def responses_in(db: Session, exam: Exam, ids: Sequence[int]) -> list[Response]:
-    """The exam's responses with these ids, in their order."""
-    if len(set(ids)) < len(ids):
-        raise Invalid("The same answer was named twice.")
-    query = select(Response).join(Prompt).where(Prompt.exam_id == exam.id, Response.id.in_(ids))
-    query = query.options(selectinload(Response.prompt)).execution_options(populate_existing=True)
-    found = {response.id: response for response in db.scalars(query)}
-    if len(found) < len(ids):
-        raise NotFound("answer")
-    return [found[response_id] for response_id in ids]
-
-
-def record_grades(
-    db: Session,
-    caller: Caller,
-    exam: Exam,
-    verdicts: Sequence[Verdict],
-    purpose: Purpose | None = None,
-    *,
-    only_ungraded: bool = False,
-    machine_visible: bool = False,
-    reason: str = "",
-) -> list[Grade]:
-    """One action. Without a purpose, each grade is for the queue that served its response."""
-    touched = {verdict.response.prompt_id for verdict in verdicts}
-    prompts = {one: db.get_one(Prompt, one, populate_existing=True) for one in touched}
-    if any(prompt.exam_id != exam.id for prompt in prompts.values()):
-        raise NotFound("answer")
-    require_assigned(db, caller, exam, list(prompts.values()))
-    hands = {prompt_id: hand_marks(db, prompts[prompt_id]) for prompt_id in touched}
-    by_owner = role_in(db, caller, exam.course_id) is Role.OWNER
-    sample = open_sample(db, exam)
-    sampled = {prompt_id: sampled_groups(hands[prompt_id], sample) for prompt_id in touched}
-    offers = _take_offers(db, caller, [verdict.response.id for verdict in verdicts])
-    action, grades = random_stamp(), []
-    for verdict in verdicts:
-        prompt, hand = prompts[verdict.response.prompt_id], hands[verdict.response.prompt_id]
-        place = hand.roster.place_of(verdict.response.id)
-        if place is None:
-            raise Conflict("A later upload replaced this answer, so it no longer takes a grade.")
-        if only_ungraded and not hand.unsettled[place]:
-            raise AlreadyGraded
-        is_audit = int(hand.roster.group[place]) in sampled[prompt.id]
-        if is_audit and machine_visible:
-            raise Conflict("An answer here is in the open check, and must be graded blind there.")
-        level, offer = level_of(prompt.scale, verdict.points), offers.get(verdict.response.id)
-        # This exam's first grade for a text replaces an earlier exam's, for all who wrote it.
-        is_twin = hand.source[place] == Source.TWIN and not hand.inherited[place]
-        apart = is_twin or hand.apart[place] if verdict.apart is None else verdict.apart
-        # A queue's card for an answer that waits apart says that it covers no twin.
-        waits_apart = hand.apart[place] and hand.unsettled[place]
-        grades.append(
-            Grade(
-                prompt_id=prompt.id,
-                response_id=verdict.response.id,
-                user_id=caller.id,
-                action=action,
-                purpose=Purpose.AUDIT if is_audit else purpose or _purpose_of(offer),
-                level=level,
-                points=prompt.scale[level].points,
-                scale_version=prompt.scale_version,
-                by_owner=by_owner,
-                apart=bool(apart or waits_apart),
-                machine_visible=machine_visible,
-                seconds=(now() - offer.offered_at).total_seconds() if offer else None,
-                reason=reason,
-            )
-        )
-    db.add_all(grades)
-    for prompt_id in touched:
-        prompts[prompt_id].touch()
+def give(
+    db: Session, caller: Caller, exam: Exam, verdicts: Sequence[Verdict], *, partly: bool = False
+) -> ledger.Written:
+    prompts = {verdict.prompt for verdict in verdicts}
     db.flush()
-    if sample and any(grade.purpose is Purpose.AUDIT for grade in grades):
+    for prompt in prompts:
+        db.refresh(prompt)
+    require_assigned(db, caller, exam, prompts)
+    ids = [verdict.response_id for verdict in verdicts]
+    taken = delete(Offer).where(Offer.user_id == caller.id, Offer.response_id.in_(ids))
+    details: dict[int, ledger.Row] = {
+        offer.response_id: {"seconds": (now() - offer.offered_at).total_seconds()}
+        for offer in db.scalars(taken.returning(Offer))
+    }
+    for verdict in verdicts:
+        if verdict.kind is Kind.SECOND:
+            details[verdict.response_id]["first_id"] = verdict.over
+    giver = Giver(caller.id, may(db, caller, exam.course_id, Can.OVERRULE))
+    written = ledger.write(db, exam, giver, verdicts, partly=partly, details=details)
+    if written.is_audit and (sample := open_sample(db, exam)):
         join_auditors(db, sample, caller.id)
         finish_if_graded(db, caller, exam, sample)
-    return grades
+    return written
 
 
-def finish_if_graded(db: Session, caller: Caller, exam: Exam, sample: BlindSample) -> None:
-    close_if_graded(db, exam, sample)
-    if sample.status is SampleStatus.DONE:
-        note(db, caller, Action.CHECK_FINISHED, course_id=exam.course_id, exam_id=exam.id)
+def give_one(db: Session, caller: Caller, exam: Exam, verdict: Verdict) -> Grade:
+    return give(db, caller, exam, [verdict]).grades(db, exam)[0]
 
 
-def sampled_groups(hand: HandMarks, sample: BlindSample | None) -> set[int]:
-    """The groups of twins that only a blind grade may settle."""
-    if sample is None:
-        return set()
-    return set(hand.roster.group[np.isin(hand.roster.response, sample.response_ids)].tolist())
-
-
-def _take_offers(db: Session, caller: Caller, response_ids: list[int]) -> dict[int, Offer]:
-    taken = delete(Offer).where(Offer.user_id == caller.id, Offer.response_id.in_(response_ids))
-    return {offer.response_id: offer for offer in db.scalars(taken.returning(Offer))}
-
-
-def _purpose_of(offer: Offer | None) -> Purpose:
-    # An offer can outlive its audit, and only the open sample's grades are audit grades.
-    return Purpose.REVIEW if offer and offer.purpose is Purpose.REVIEW else Purpose.TEACH
-
-
-def live_grades(exam: Exam, purpose: Purpose) -> Select[Grade]:
-    prompts = select(Prompt.id).where(Prompt.exam_id == exam.id)
-    return select(Grade).where(Grade.prompt_id.in_(prompts), Grade.purpose == purpose, is_kept())
-
-
-def count_grades(db: Session, exam: Exam, purpose: Purpose) -> int:
-    counted = live_grades(exam, purpose).with_only_columns(func.count(Grade.id))
-    return db.execute(counted).scalar_one()
+def give_second_mark(db: Session, caller: Caller, exam: Exam, verdict: Verdict) -> Grade:
+    """Only what the queue drew takes one, or the sample wouldn't be random."""
+    hand, response = hand_marks(db, verdict.prompt), db.get_one(Response, verdict.response_id)
+    first = hand.grade_at(require_current(verdict._replace(over=None), hand))
+    offer = second_offer(db, caller, response)
+    if offer is None or first is None:
+        raise OutOfDate("That answer is no longer waiting for your second mark.")
+    # Marks are hidden only while the claim lasts, so a later one may not be blind.
+    if offer.offered_at <= now() - CLAIM_LIFETIME:
+        raise OutOfDate(
+            "Your turn to give that answer a second mark ran out, so nothing was saved."
+        )
+    if first.user_id == caller.id:
+        raise Conflict("A second mark must come from someone other than the first marker.")
+    marked = [pair.response_id for pair in pairs_of(db, exam)]
+    if np.isin(marked, twin_ids(db, response)).any():
+        raise OutOfDate("Someone else gave that answer its second mark in the meantime.")
+    grade = give_one(db, caller, exam, verdict._replace(kind=Kind.SECOND, over=first.id))
+    db.add(FreshSecondMark(grade_id=grade.id, exam_id=exam.id, user_id=caller.id))
+    return grade
 
 
 def exam_of_grade(db: Session, caller: Caller, grade_id: int) -> Exam:
     exam_id = db.scalar(select(Prompt.exam_id).join(Grade).where(Grade.id == grade_id))
-    return exam_for(db, caller, exam_id, Role.GRADER, thing="grade")
+    return exam_for(db, caller, exam_id, Can.GRADE, thing="grade")
 
 
-def undo(db: Session, caller: Caller, exam: Exam, grade_id: int) -> Grade:
+class Moved(NamedTuple):
+    response_id: int
+    prompt: Prompt
+    points: Decimal | None
+    """Its hand-given mark now."""
+
+
+class Undone(NamedTuple):
+    grade: Grade
+    moved: list[Moved]
+
+
+def undo(db: Session, caller: Caller, exam: Exam, grade_id: int) -> Undone:
     """Take back one of the caller's own grades, with the others of its action. Safe to repeat."""
     prompts = {prompt.id: prompt for prompt in prompts_of(db, exam)}
     target = db.get(Grade, grade_id)
-    if target is None or target.prompt_id not in prompts or target.level is None:
+    if target is None or target.prompt_id not in prompts or target.undoes_id:
         raise NotFound("grade")
     if target.user_id != caller.id:
         raise Forbidden("Only the person who gave a grade can undo it. Give a new grade instead.")
-    same_action = select(Grade).where(
-        Grade.prompt_id.in_(prompts), Grade.action == target.action, is_kept()
-    )
-    action, undone = random_stamp(), db.scalars(same_action).all()
-    require_assigned(db, caller, exam, [prompts[grade.prompt_id] for grade in undone])
-    for grade in undone:
-        prompts[grade.prompt_id].touch()
-        db.add(
-            Grade(
-                prompt_id=grade.prompt_id,
-                response_id=grade.response_id,
-                user_id=caller.id,
-                action=action,
-                purpose=grade.purpose,
-                scale_version=prompts[grade.prompt_id].scale_version,
-                undoes_id=grade.id,
-            )
-        )
-    return target
+    same_action = select(Grade).where(grades_in(exam), Grade.action == target.action, is_kept())
+    grades = db.scalars(same_action.order_by(Grade.id)).all()
+    if grades and target.kind is Kind.SECOND and db.get(FreshSecondMark, target.id) is None:
+        raise Conflict("You have seen the marks since you gave that second mark, so it stands.")
+    touched = dict.fromkeys(prompts[grade.prompt_id] for grade in grades)
+    require_assigned(db, caller, exam, touched)
+    before = [hand_marks(db, prompt) for prompt in touched]
+    ledger.take_back(db, caller.id, grades)
+    moved = []
+    for prompt, hand in zip(touched, before, strict=True):
+        level, points = hand_marks(db, prompt).level, [one.points for one in prompt.scale]
+        moved += [
+            Moved(int(hand.roster.response[at]), prompt, [*points, None][level[at]])
+            for at in np.flatnonzero(level != hand.level)
+        ]
+    return Undone(target, moved)

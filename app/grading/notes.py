@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import Conflict
 from app.exams.models import Response
-from app.grading.changes import twin_ids
+from app.marks.hand_marks import twin_ids
 
 IDS_PER_QUERY = 5_000
 

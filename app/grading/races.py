@@ -1,59 +1,60 @@
-"""Keeps a REST client from replacing someone else's grade without knowing it."""
+"""Keeps a REST client, which names no page, from replacing someone else's grade unawares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.accounts.access import Caller, role_in
-from app.accounts.models import Role
+from app.accounts.access import Caller, may
+from app.accounts.models import User
+from app.accounts.permissions import Can
 from app.errors import Conflict
-from app.exams.models import Exam, Response
+from app.exams.models import Exam
 from app.grading.assignments import require_assigned
-from app.grading.givers import Giver, givers_of
-from app.grading.models import Offer
+from app.grading.verdicts import Verdict, require_current
+from app.marks.hand_marks import hand_marks
+from app.marks.models import Kind, Offer
+from app.marks.resolution import UNGRADED
+from app.marks.samples import drawn_in, lacks_verdict, open_sample
 
 
-def grades_to_replace(
-    db: Session,
-    caller: Caller,
-    exam: Exam,
-    responses: Sequence[Response],
-    named: Mapping[int, int | None],
-) -> dict[int, Giver]:
-    """The grades that stand, by response id, if the caller may replace them all. Needs `writing`.
+def with_consent(
+    db: Session, caller: Caller, exam: Exam, verdicts: Sequence[Verdict]
+) -> list[Verdict]:
+    """The verdicts, each `over` the grade that stands, if the caller may replace them all.
 
-    `named` has the id of the grade that the caller means to replace, where they said so. Without
-    one, people replace their own, and owners anyone's, unless a queue served them the response.
+    Without naming a grade, people replace their own, and owners anyone's, unless a queue served
+    them the response. It needs `writing`.
     """
-    ids = np.array([response.id for response in responses], np.int64)
-    prompts = {response.prompt for response in responses}
+    prompts = {verdict.prompt for verdict in verdicts}
     require_assigned(db, caller, exam, prompts)
-    standing: dict[int, Giver] = {}
-    for prompt in prompts:
-        standing |= givers_of(db, prompt, ids)
-    if not standing and not any(named.values()):
-        return standing
-    is_owner = role_in(db, caller, exam.course_id) is Role.OWNER
-    served = set(
-        db.scalars(select(Offer.response_id).filter_by(user_id=caller.id, exam_id=exam.id))
-    )
-    for response_id in ids.tolist():
-        giver, meant = standing.get(response_id), named.get(response_id)
-        if giver is None:
-            if meant:
-                raise Conflict(f"Nothing was saved: response {response_id} has no grade any more.")
-        elif giver.by_owner and not is_owner and giver.response_id == response_id:
+    hands, sample = {prompt: hand_marks(db, prompt) for prompt in prompts}, open_sample(db, exam)
+    for_check = {one: drawn_in(sample, hand) & lacks_verdict(hand) for one, hand in hands.items()}
+    offers = select(Offer.response_id, Offer.kind).filter_by(user_id=caller.id, exam_id=exam.id)
+    served = dict(db.execute(offers).all())
+    is_owner = cache(lambda: may(db, caller, exam.course_id, Can.OVERRULE))
+
+    def agreed(verdict: Verdict) -> Verdict:
+        hand, response_id = hands[verdict.prompt], verdict.response_id
+        place = require_current(verdict._replace(over=None), hand)
+        standing = hand.grade_at(place)
+        if verdict.kind is Kind.TEACH and served.get(response_id) is Kind.REVIEW:
+            verdict = verdict._replace(kind=Kind.REVIEW)
+        if standing is None or verdict.over == UNGRADED or for_check[verdict.prompt][place]:
+            return verdict
+        if standing.by_owner and not is_owner():
             raise Conflict(
                 f"Nothing was saved: the course’s owner gave response {response_id} its mark, "
                 "so only an owner can change it."
             )
-        elif meant != giver.grade_id and (
-            meant or (giver.user_id != caller.id and (response_id in served or not is_owner))
-        ):
+        is_free = standing.user_id == caller.id or (is_owner() and response_id not in served)
+        if verdict.over != standing.id and (verdict.over or not is_free):
             raise Conflict(
-                f"Nothing was saved: response {response_id} now has a grade from {giver.email}. "
-                f'To replace it, send "replaces": "{giver.grade_id}".'
+                f"Nothing was saved: response {response_id} now has a grade from "
+                f"{db.get_one(User, standing.user_id).email}. "
+                f'To replace it, send "replaces": "{standing.id}".'
             )
-    return standing
+        return verdict._replace(over=standing.id)
+
+    return [agreed(verdict) for verdict in verdicts]

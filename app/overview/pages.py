@@ -9,14 +9,13 @@ from sqlalchemy.orm import object_session
 
 from app.accounts.access import role_in
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can, roles_that
 from app.db import writing
 from app.exams import service
 from app.exams.models import ExamStatus
-from app.grading.blindness import is_blind
-from app.grading.freezes import held_freeze
-from app.grading.marking import sheet_of
-from app.grading.progress import progress_of
+from app.marks.blindness import is_blind
+from app.marks.holds import frozen_prompt_ids
+from app.marks.reading import progress_for
 from app.overview.summary import summary_of
 from app.planning.models import AgreedSplit
 from app.web.context import Db
@@ -30,15 +29,15 @@ router = page_router()
 
 
 @pass_context
-def _viewer_is(context: Context, need: str) -> bool:
-    """`viewer_is("grader")` in a template with an `exam`: whether the role is at least that."""
+def _may(context: Context, action: str) -> bool:
+    """`may("grade")` in a template with an `exam`: whether the viewer's role allows that."""
     exam, state = context["exam"], context["request"].state
     if not hasattr(state, "role") and (db := object_session(exam)):
         state.role = role_in(db, context["me"], exam.course_id)
-    return state.role is not None and bool(state.role.covers(Role(need)))
+    return state.role in roles_that(Can[action.upper()])
 
 
-templates.globals["viewer_is"] = _viewer_is
+templates.globals["may"] = _may
 
 
 @router.get("/")
@@ -74,10 +73,12 @@ def advice(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Respons
     split = db.get(AgreedSplit, exam.id)
     return render(
         request,
-        "grading/_advice.html",
+        "queues/_advice.html",
         exam=exam,
-        progress=None if is_blind(db, caller, exam) else progress_of(prompt, sheet_of(db, prompt)),
-        frozen=held_freeze(db, exam) is not None,
+        progress=None
+        if is_blind(db, caller, exam)
+        else progress_for(db, caller, exam, [prompt])[0],
+        frozen=prompt.id in frozen_prompt_ids(db, exam),
         planned=split.grades_for(prompt.id) if split else None,
     )
 
@@ -87,7 +88,7 @@ def rename_exam(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, name: Annotated[Name, Form()]
 ) -> Response:
     with writing(db):
-        service.exam_for(db, caller, exam_id, Role.OWNER, ready=False).name = name
+        service.exam_for(db, caller, exam_id, Can.SET_UP, ready=False).name = name
     return redirect(request, f"/exams/{exam_id}", "The exam was renamed.")
 
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.audits.findings import Finding, best, findings_for
+from app.audits.findings import Finding, best, findings_for, withdrawn_from
 from app.audits.models import Audit
 from app.audits.service import audits_of
 from app.exams.models import Exam
 from app.exams.overall import rule_of
-from app.exams.service import prompts_of
+from app.exams.service import prompts_of, student_count
 from app.grading.assignments import closed_prompt_ids
-from app.grading.blindness import is_blind
-from app.grading.budget import Budget, budget_of
-from app.grading.exam_marks import live_marks
-from app.grading.freezes import held_freeze
-from app.grading.models import SampleStatus
-from app.grading.progress import PromptProgress, exam_forecast, gains_most, progress_of
+from app.marks.blindness import is_blind
+from app.marks.holds import frozen_prompt_ids
+from app.marks.models import SampleStatus
+from app.marks.progress import PromptProgress, exam_forecast, gains_most
+from app.marks.reading import progress_for
 from app.planning.models import AgreedSplit
+from app.queues.budget import Budget, budget_of
 from app.scoring.learner.forecast import Forecast
 
 SMALL_CLASS = 80
@@ -39,7 +39,9 @@ class ExamSummary:
     budget: Budget
     findings: list[Finding]
     open_audit: Audit | None
-    frozen: bool
+    withdrawn: list[Audit]
+    frozen: set[int]
+    """The ids of the prompts whose machine marks are frozen."""
     blind: bool
     split: AgreedSplit | None
     closed: set[int]
@@ -78,7 +80,7 @@ class ExamSummary:
         return gains_most(wanted, rule_of(self.exam))
 
     def _wants_teaching(self, one: PromptProgress) -> bool:
-        if self.frozen or not one.is_teachable:
+        if one.prompt.id in self.frozen or not one.is_teachable:
             return False
         if self.split:
             return one.graded < self.split.grades_for(one.prompt.id)
@@ -108,17 +110,16 @@ class ExamSummary:
 
 
 def summary_of(db: Session, caller: Caller, exam: Exam) -> ExamSummary:
-    marks = live_marks(db, exam)
-    prompts = {prompt.id: prompt for prompt in prompts_of(db, exam)}
     audits = audits_of(db, exam)
     return ExamSummary(
         exam=exam,
-        students=len(marks.cohort.ids),
-        prompts=[progress_of(prompts[sheet.prompt_id], sheet) for sheet in marks.sheets],
+        students=student_count(db, exam),
+        prompts=progress_for(db, caller, exam, prompts_of(db, exam)),
         budget=budget_of(db, exam),
-        findings=best(findings_for(db, caller, exam, marks)),
+        findings=best(findings_for(db, caller, exam)),
         open_audit=next((one for one in audits if one.sample.status is SampleStatus.OPEN), None),
-        frozen=held_freeze(db, exam) is not None,
+        withdrawn=withdrawn_from(audits),
+        frozen=frozen_prompt_ids(db, exam),
         blind=is_blind(db, caller, exam),
         split=db.get(AgreedSplit, exam.id),
         closed=closed_prompt_ids(db, caller, exam),

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
-from sqlalchemy.orm import Session
 
-from app.exams.models import Exam
-from app.exams.overall import lacking_points
-from app.grading.exam_marks import ExamMarks
+from app.marks.exam_marks import ExamMarks
 from app.points import UNITS_PER_POINT, from_units, to_units
 from app.scoring.arrays import Ints
 from app.scoring.overall import NO_GRADE
@@ -30,9 +27,9 @@ class Distribution:
     """Left out, since they have no total."""
 
 
-def distribution_of(db: Session, exam: Exam, marks: ExamMarks) -> Distribution:
+def distribution_of(marks: ExamMarks) -> Distribution:
     names = marks.overall_rule.band_names
-    complete = marks.with_total(lacking_points(db, exam, marks.overall_rule))
+    complete = marks.has_total()
     cuts = np.array([to_units(band.min_points) for band in marks.overall_rule.bands], np.int64)
     bins, width = _binned(marks.results.totals[complete], cuts)
     grades = marks.results.bands[complete] if names else np.zeros(0, np.int64)

@@ -20,9 +20,9 @@ from app.formats.names import lookalike_key, tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.roster import clean_id, names_a_summary
 from app.formats.tables import Table, read_table
-from app.grading.blindness import Blindfolded, is_blind
-from app.grading.external_marks import evidence_of
-from app.grading.hand_marks import hand_marks
+from app.marks.blindness import refuse_auditor
+from app.marks.external_marks import evidence_of
+from app.marks.hand_marks import hand_marks
 from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import NO_LEVEL
@@ -140,8 +140,7 @@ class Record:
 
 def records_of(db: Session, caller: Caller, exam: Exam) -> list[Record]:
     """For each prompt that has another system's marks or history."""
-    if is_blind(db, caller, exam):
-        raise Blindfolded
+    refuse_auditor(db, caller, exam)
     records = []
     for prompt in prompts_of(db, exam):
         found = evidence_of(db, prompt, hand_marks(db, prompt))

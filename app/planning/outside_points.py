@@ -16,7 +16,7 @@ from app.formats.names import tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.roster import clean_id, evident_identity
 from app.formats.tables import Table, read_table
-from app.grading.freezes import thaw
+from app.grading.freezing import thaw
 from app.points import to_units
 from app.record.models import Action
 from app.record.service import note_of

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.exams.models import Exam, Prompt
-from app.grading.models import Grade
+from app.marks.models import Grade
 
 USUAL_SECONDS = 20.0
 LEAST_SECONDS = 1.0

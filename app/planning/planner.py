@@ -12,14 +12,14 @@ from app.caching import remember
 from app.errors import Conflict, Invalid
 from app.exams.models import Exam
 from app.exams.service import prompts_of
-from app.grading.blindness import Blindfolded, is_blind
-from app.grading.budget import budget_of, count_for_share
-from app.grading.exam_marks import ExamMarks, live_marks
-from app.grading.freezes import fingerprint, held_freeze
-from app.grading.other_system import external_marks_of, informed_table
-from app.grading.progress import PromptProgress, progress_of
+from app.marks.exam_marks import ExamMarks, fingerprint
+from app.marks.holds import frozen_prompt_ids
+from app.marks.other_system import external_marks_of, informed_table
+from app.marks.progress import PromptProgress, progress_of
+from app.marks.reading import marks_to_forecast
 from app.planning.models import AgreedSplit
 from app.planning.pace import pace_of
+from app.queues.budget import budget_of, count_for_share
 from app.scoring.review.budget_split import propose_split
 from app.scoring.review.planner import Plan, plan
 
@@ -44,15 +44,8 @@ def _plan(db: Session, exam: Exam, marks: ExamMarks) -> Plan:
     return remember(("plan", exam.id), fingerprint(exam, marks), rehearse).plan
 
 
-def _marks(db: Session, caller: Caller, exam: Exam) -> ExamMarks:
-    """A forecast names no mark, but it moves with each grade that differs from the machine's."""
-    if is_blind(db, caller, exam):
-        raise Blindfolded
-    return live_marks(db, exam)
-
-
 def forecast_for(db: Session, caller: Caller, exam: Exam) -> Plan:
-    return _plan(db, exam, _marks(db, caller, exam))
+    return _plan(db, exam, marks_to_forecast(db, caller, exam))
 
 
 def grades_for(
@@ -87,11 +80,15 @@ class Proposal:
 
 
 def propose(db: Session, caller: Caller, exam: Exam, grades: int, strategy: str) -> Proposal:
-    marks = _marks(db, caller, exam)
+    marks = marks_to_forecast(db, caller, exam)
     prompts = {prompt.id: prompt for prompt in prompts_of(db, exam)}
     progress = [progress_of(prompts[sheet.prompt_id], sheet) for sheet in marks.sheets]
-    learns = held_freeze(db, exam) is None
-    gains = {at: one.gain for at, one in enumerate(progress) if learns and one.is_teachable}
+    frozen = frozen_prompt_ids(db, exam)
+    gains = {
+        at: one.gain
+        for at, one in enumerate(progress)
+        if one.prompt.id not in frozen and one.is_teachable
+    }
     split = propose_split(marks.table, marks.rule, _plan(db, exam, marks), grades, gains, strategy)
     teaching = [(one, more) for one, more in zip(progress, split.teaching, strict=True) if more]
     return Proposal(teaching, split.review, split.audit, split.expected, can_teach=bool(gains))

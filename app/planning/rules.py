@@ -12,7 +12,7 @@ from app.exams.overall import Band, GradeTable, OverallRule, TableRow, rule_of
 from app.exams.service import prompts_of
 from app.formats.errors import listed
 from app.formats.lookup import Lookup
-from app.grading.freezes import set_rule
+from app.grading.freezing import set_rule
 from app.points import from_units, to_units
 from app.scoring.overall import TableProblem, table_problems
 

@@ -6,11 +6,11 @@ from sqlalchemy import CompoundSelect, delete, or_, select, union, update
 from sqlalchemy.orm import Session
 
 from app.accounts.models import AnsweredCall, Membership
-from app.comments.models import ReusableComment
 from app.exams.models import Embedding, Exam, Example, Prompt, Response
 from app.exams.service import lock_exam
-from app.grading.embeddings import digest_of
-from app.grading.models import Grade
+from app.grading.models import ReusableComment
+from app.marks.embeddings import digest_of
+from app.marks.models import Grade
 from app.record.models import Event
 from app.releases.models import GradebookFile, ReleasedComment
 from app.scoring.text.twins import twin_key

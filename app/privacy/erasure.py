@@ -7,15 +7,16 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, courses_owned_by
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.caching import forget_everything
 from app.db import writing
 from app.errors import Conflict
 from app.exams.models import Exam, Response, Student
 from app.exams.service import prompts_of, student_count, student_for
-from app.grading.freezes import held_freeze, thaw
-from app.grading.hand_marks import hand_marks
-from app.grading.samples import open_sample
+from app.grading.freezing import thaw
+from app.grading.ledger import hand_over
+from app.marks.holds import frozen_prompt_ids
+from app.marks.samples import open_sample
 from app.privacy import copies
 from app.privacy.pinned import remove_from_pinned
 from app.privacy.traces import scrub_files
@@ -23,7 +24,6 @@ from app.record.models import Action
 from app.record.service import note
 from app.releases.models import Release
 from app.tables import random_stamp
-from app.uploads.keeping import keep_twins_marks
 
 MOST_NAMESAKES = 200
 
@@ -44,7 +44,7 @@ def consequences(db: Session, exam: Exam, student: Student) -> Consequences:
         responses=db.execute(responses).scalar_one(),
         examples=len(copies.examples_from(db, student.id)),
         releases=db.execute(select(func.count()).where(Release.exam_id == exam.id)).scalar_one(),
-        ends_freeze=held_freeze(db, exam) is not None,
+        ends_freeze=bool(frozen_prompt_ids(db, exam)),
         abandons_audit=open_sample(db, exam) is not None,
         is_only_student=student_count(db, exam) == 1,
     )
@@ -61,9 +61,9 @@ def namesakes(db: Session, caller: Caller, student: Student) -> list[tuple[Exam,
 def erase(db: Session, caller: Caller, student_id: int, *, end_freeze: bool) -> Exam:
     """Commits, since the files can only be scrubbed afterwards."""
     with writing(db):
-        exam, student = student_for(db, caller, student_id, Role.OWNER)
+        exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
         _require_erasable(consequences(db, exam, student), end_freeze)
-        _erase(db, caller, exam, student_id)
+        _erase(db, exam, student_id)
         note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
     forget_everything()
     scrub_files(db)
@@ -80,19 +80,18 @@ def _require_erasable(ahead: Consequences, end_freeze: bool) -> None:
         )
 
 
-def _erase(db: Session, caller: Caller, exam: Exam, student_id: int) -> None:
+def _erase(db: Session, exam: Exam, student_id: int) -> None:
     own = db.execute(select(Response.id, Response.text).filter_by(student_id=student_id)).all()
-    before = {prompt: hand_marks(db, prompt) for prompt in prompts_of(db, exam)}
     # Or erasing the students whom a check found wrongly marked would buy a better bound.
     thaw(db, exam, "The machine had to learn again.")
     copies.remove_examples(db, student_id)
     copies.remove_reusable_comments(db, student_id)
     copies.remove_waiting_files(db, exam)
     copies.void_kept_replies(db, exam)
+    for prompt in prompts_of(db, exam):
+        hand_over(db, prompt, student_id)
+        prompt.touch(pool=True)
     db.execute(delete(Student).where(Student.id == student_id))
     exam.cohort_version = random_stamp()
-    for prompt, hand in before.items():
-        prompt.touch(pool=True)
-        keep_twins_marks(db, prompt, hand, caller.id)
     copies.remove_embeddings(db, [text for _, text in own if text])
     remove_from_pinned(db, exam, student_id, np.array([one.id for one in own], np.int64))

@@ -6,13 +6,13 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import student_for
 from app.privacy.copies import examples_from
 from app.record.models import Action
 from app.record.service import note
-from app.releases.editions import released_edition
+from app.releases.editions import edition_for
 from app.releases.lines import AnswerLine, StudentLine, answer_lines, student_lines
 from app.releases.models import Release
 from app.releases.service import releases_for
@@ -35,10 +35,10 @@ class StudentData:
 
 
 def export(db: Session, caller: Caller, student_id: int) -> StudentData:
-    exam, _ = student_for(db, caller, student_id, Role.OWNER)
+    exam, _ = student_for(db, caller, student_id, Can.HANDLE_DATA)
     record, released = record_of(db, caller, student_id, "exported"), []
     for release in reversed(releases_for(db, caller, exam)):
-        edition = released_edition(db, exam, release)
+        edition = edition_for(db, caller, exam, str(release.number), "exported")
         for position in np.flatnonzero(edition.marks.cohort.ids == student_id).tolist():
             rows = np.flatnonzero(edition.marks.table.student == position)
             for overall in student_lines(db, edition, [position]):

@@ -10,10 +10,11 @@ from app.arrays import pack, unpack
 from app.audits.models import Audit
 from app.audits.service import audits_of, order_of
 from app.exams.models import Exam, Prompt
-from app.grading.models import BlindSample, Freeze, FreezeKind, StoredSheet
+from app.marks.models import BlindSample, Freeze, FreezeKind, StoredSheet
+from app.marks.pins import pinned_marks
+from app.releases.changes import changes_between
 from app.releases.editions import released_edition
 from app.releases.models import Release
-from app.releases.service import changes_in
 from app.scoring.arrays import Ints
 from app.tables import random_stamp
 
@@ -35,9 +36,12 @@ def remove_from_pinned(db: Session, exam: Exam, student_id: int, response_ids: I
     for sample in db.scalars(select(BlindSample).where(BlindSample.exam_id == exam.id)):
         sample.response_ids = [one for one in sample.response_ids if one not in gone]
     releases = select(Release).where(Release.exam_id == exam.id).order_by(Release.number)
+    before = None
     for release in db.scalars(releases).all():
         _leave_release(release, student_id, response_ids)
-        release.changes = len(changes_in(db, released_edition(db, exam, release)))
+        edition = released_edition(db, exam, release, pinned_marks(db, release.freeze_id))
+        release.changes = len(changes_between(before, edition)) if before else 0
+        before = edition
 
 
 def _leave_cohort(freeze: Freeze, student_id: int) -> int | None:
@@ -79,7 +83,7 @@ def _leave_release(release: Release, student_id: int, response_ids: Ints) -> Non
     arrays = unpack(release.arrays)
     release.arrays = pack(
         audited=np.setdiff1d(arrays["audited"], response_ids),
-        lacking_points=np.setdiff1d(arrays["lacking_points"], [student_id]),
+        audited_students=np.setdiff1d(arrays["audited_students"], [student_id]),
     )
     # Clients that poll with an ETag must see that a line has gone.
     release.stamp = hashlib.sha256(str(random_stamp()).encode()).hexdigest()

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from app.accounts.access import Caller, courses_owned_by, require_role
-from app.accounts.models import Role
+from app.accounts.access import Caller, courses_owned_by, require
+from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import NotFound
 from app.exams.models import Exam
@@ -33,7 +33,7 @@ def _deleted_exam_for(db: Session, caller: Caller, exam_id: int) -> Exam:
     exam = lock_exam(db, exam_id)
     if exam is None or exam.deleted_at is None or kept_until(exam) <= now():
         raise NotFound("deleted exam")
-    require_role(db, caller, exam.course_id, Role.OWNER, "deleted exam")
+    require(db, caller, exam.course_id, Can.HANDLE_DATA, "deleted exam")
     return exam
 
 

@@ -5,11 +5,11 @@ from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.models import Prompt
 from app.exams.service import prompt_for, response_for
-from app.grading import rubric
+from app.grading import scales
 from app.grading.api.scales import LevelBody
 from app.questions.explaining import reasons_for
 from app.questions.predicting import predict
@@ -83,10 +83,10 @@ def get_prompt(db: Db, caller: TokenHolder, prompt_id: Id) -> PromptDetail:
 @router.patch("/prompts/{prompt_id}")
 def change_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: PromptChange) -> PromptDetail:
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
         new = PromptDetail.of(prompt).model_copy(update=body.model_dump(exclude_none=True))
-        rubric.set_wording(db, exam, prompt, new.text, new.reference, new.case_sensitive)
-        rubric.set_strategy(prompt, new.strategy)
+        scales.set_wording(db, exam, prompt, new.text, new.reference, new.case_sensitive)
+        scales.set_strategy(prompt, new.strategy)
     return PromptDetail.of(prompt)
 
 

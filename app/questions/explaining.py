@@ -8,11 +8,8 @@ from app.accounts.access import Caller
 from app.errors import NotFound
 from app.exams.models import Exam, Response
 from app.exams.scales import Level
-from app.grading.blindness import reveal
-from app.grading.hand_marks import hand_marks
-from app.grading.learner import model_of
-from app.grading.marking import sheet_of
-from app.grading.roster import NO_ROW
+from app.marks.reading import prompt_marks_for
+from app.marks.roster import NO_ROW
 from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.learner.explain import Phrase, explain
 
@@ -40,6 +37,7 @@ class Reasons:
     """How far being like the class and the model answer moved it, as a share of the scale."""
     corrections: dict[str, str] = field(default_factory=dict)
     spelling: float = 0.0
+    confirmed: bool = False
     outdated: bool = False
     """The mark is frozen or kept from earlier, and the model explained would now give another."""
 
@@ -57,9 +55,8 @@ class Reasons:
 
 
 def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> Reasons:
-    reveal(db, caller, exam)
-    prompt = response.prompt
-    sheet, hand = sheet_of(db, prompt), hand_marks(db, prompt)
+    (marks,) = prompt_marks_for(db, caller, exam, [response.prompt])
+    sheet, hand = marks.sheet, marks.hand
     place = hand.roster.place_of(response.id)
     if place is None:
         raise NotFound("current answer")
@@ -70,8 +67,8 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
     )
     mark = None if level == NO_LEVEL else sheet.scale[level]
     if source is not Source.MODEL or row == NO_ROW:
-        return Reasons(mark, source, [])
-    model = model_of(db, prompt, hand)
+        return Reasons(mark, source, [], confirmed=bool(hand.confirmed[place]))
+    model = marks.model(db)
     found = explain(model, int(row))
     return Reasons(
         mark,

@@ -7,12 +7,11 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.caching import remember
-from app.exams.models import Prompt
 from app.exams.scales import Level
-from app.grading.hand_marks import HandMarks, hand_marks
-from app.grading.learner import model_of
-from app.grading.progress import PromptProgress
-from app.grading.sheets import Sheet
+from app.marks.hand_marks import HandMarks
+from app.marks.progress import PromptProgress
+from app.marks.reading import PromptMarks
+from app.marks.sheets import Sheet
 from app.scoring.arrays import NO_LEVEL
 from app.scoring.learner.curve import CurvePoint, learning_curve
 
@@ -40,13 +39,12 @@ class _Curve:
     nbytes: int = 4096
 
 
-def curve_of(db: Session, prompt: Prompt) -> list[CurvePoint]:
-    hand = hand_marks(db, prompt)
+def curve_of(db: Session, marks: PromptMarks) -> list[CurvePoint]:
 
     def draw() -> _Curve:
-        return _Curve(learning_curve(model_of(db, prompt, hand)))
+        return _Curve(learning_curve(marks.model(db)))
 
-    return remember(("curve", prompt.id), hand.model_key, draw).points
+    return remember(("curve", marks.prompt.id), marks.hand.model_key, draw).points
 
 
 def level_shares(hand: HandMarks, sheet: Sheet) -> list[LevelShare]:

@@ -11,11 +11,10 @@ from app.caching import remember
 from app.db import stop_reading
 from app.exams.models import Exam, Prompt
 from app.exams.scales import Level
-from app.grading.blindness import reveal
-from app.grading.embeddings import embeddings_for, encoder_named
-from app.grading.hand_marks import HandMarks, hand_marks
-from app.grading.learner import hints_of
-from app.grading.marking import sheet_of
+from app.marks.embeddings import embeddings_for, encoder_named
+from app.marks.hand_marks import HandMarks
+from app.marks.learner import hints_of
+from app.marks.reading import PromptMarks, prompt_marks_for
 from app.scoring.arrays import Ints, Source
 from app.scoring.learner.model import fit
 from app.scoring.learner.pool import Pool
@@ -51,12 +50,11 @@ class _Company:
 
 
 def predict(db: Session, caller: Caller, exam: Exam, prompt: Prompt, text: str) -> Predicted:
-    reveal(db, caller, exam)
-    hand = hand_marks(db, prompt)
+    (marks,) = prompt_marks_for(db, caller, exam, [prompt])
     key = twin_key(text, case_sensitive=prompt.case_sensitive)
     if not key:
-        return Predicted(prompt.scale[0], Source.RULE)
-    return _like_its_twins(db, prompt, hand, key) or _by_model(db, prompt, hand, text)
+        return Predicted(prompt.scale[prompt.blank_level], Source.RULE)
+    return _like_its_twins(marks, key) or _by_model(db, prompt, marks.hand, text)
 
 
 class _Rows(dict[str, int]):
@@ -67,7 +65,8 @@ class _Rows(dict[str, int]):
         return sum(len(key) + 100 for key in self)
 
 
-def _like_its_twins(db: Session, prompt: Prompt, hand: HandMarks, key: str) -> Predicted | None:
+def _like_its_twins(marks: PromptMarks, key: str) -> Predicted | None:
+    prompt, hand = marks.prompt, marks.hand
     keys = (twin_key(text, case_sensitive=prompt.case_sensitive) for text in hand.roster.texts)
     rows = remember(
         ("rows by key", prompt.id),
@@ -78,7 +77,7 @@ def _like_its_twins(db: Session, prompt: Prompt, hand: HandMarks, key: str) -> P
         return None
     if len(graded := hand.taught_levels[hand.taught_rows == rows[key]]):
         return Predicted(prompt.scale[graded[0]], Source.TWIN)
-    sheet, twins = sheet_of(db, prompt), hand.roster.response[hand.roster.row == rows[key]]
+    sheet, twins = marks.sheet, hand.roster.response[hand.roster.row == rows[key]]
     for at in np.flatnonzero(np.isin(sheet.response, twins) & (sheet.source == Source.MODEL)):
         return Predicted(sheet.scale[sheet.level[at]], Source.MODEL, float(sheet.confidence[at]))
     return None

@@ -43,6 +43,7 @@ class Action(StrEnum):
     CHECK_STARTED = "check started"
     CHECK_FINISHED = "check finished"
     CHECK_ABANDONED = "check abandoned"
+    CHECK_WITHDRAWN = "check withdrawn"
     RETRAINED = "marks unfrozen"
     SCALE_CHANGED = "scale changed"
     RULE_CHANGED = "rule changed"

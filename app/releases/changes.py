@@ -14,14 +14,14 @@ from app.points import from_units, to_units
 from app.releases.editions import Edition
 from app.scoring.arrays import Ints
 
-Kind = Literal["new answer", "changed answer", "mark", "feedback", "total", "overall grade"]
+ChangeKind = Literal["new answer", "changed answer", "mark", "feedback", "total", "overall grade"]
 _ABSENT = np.iinfo(np.int64).min
 
 
 class Change(NamedTuple):
     student_id: int
     prompt: Prompt | None
-    kind: Kind
+    kind: ChangeKind
     old: Decimal | None
     new: Decimal | None
     old_band: str | None = None
@@ -35,7 +35,7 @@ def changes_between(old: Edition, new: Edition) -> list[Change]:
         was, now = _answers(old, prompt, students), _answers(new, prompt, students)
         differs = (was.ids != now.ids) | (was.points != now.points) | (was.said != now.said)
         for at in np.flatnonzero(differs & (now.ids != _ABSENT)):
-            kind: Kind = "mark" if was.points[at] != now.points[at] else "feedback"
+            kind: ChangeKind = "mark" if was.points[at] != now.points[at] else "feedback"
             if was.ids[at] != now.ids[at]:
                 kind = "new answer" if was.ids[at] == _ABSENT else "changed answer"
             points = (_points(was.points[at]), _points(now.points[at]))
@@ -80,7 +80,7 @@ def _answers(edition: Edition, prompt: Prompt, students: Ints) -> _Answers:
 
 def _overall(edition: Edition, students: Ints) -> tuple[Ints, NDArray[Any]]:
     marks = edition.marks
-    whole = marks.with_total(edition.lacking_points)
+    whole = marks.has_total()
     _, here, there = np.intersect1d(students, marks.cohort.ids, return_indices=True)
     here, there = here[whole[there]], there[whole[there]]
     totals, bands = np.full(len(students), _ABSENT), np.full(len(students), None, object)

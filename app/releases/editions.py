@@ -14,14 +14,14 @@ from app.arrays import unpack
 from app.audits.findings import Finding, best, findings_for
 from app.errors import NotFound
 from app.exams.models import Exam, Prompt, Response
-from app.exams.overall import lacking_points
 from app.exams.service import prompts_of
-from app.grading.blindness import Way, reveal
-from app.grading.exam_marks import ExamMarks, live_marks
-from app.grading.freezes import fingerprint, pinned_marks
+from app.marks.blindness import Way
+from app.marks.exam_marks import ExamMarks, fingerprint
+from app.marks.reading import marks_for
 from app.record.service import note_export
 from app.releases.models import Release, ReleasedComment
-from app.scoring.arrays import MACHINE, Ints
+from app.scoring.arrays import Ints
+from app.scoring.audit.bounds import Unit
 
 LIVE, LATEST = "live", "latest"
 Which = Annotated[
@@ -50,8 +50,8 @@ class Edition:
     proofs: list[Proof]
     audited: Ints
     """The ids of the machine-marked responses that a proof speaks for."""
-    lacking_points: Ints
-    """The ids of the students who miss some auto-marked points that their total needs."""
+    audited_students: Ints
+    """The ids of the students whose overall grade one speaks for."""
     stamp: str
     """Equal for editions that hold the same."""
 
@@ -67,10 +67,11 @@ class Edition:
 
 def edition_for(db: Session, caller: Caller, exam: Exam, which: str, way: Way) -> Edition:
     release = None if which == LIVE else release_of(db, exam, which)
-    reveal(db, caller, exam, way)
     if release:
-        return released_edition(db, exam, release)
-    return unreleased_edition(db, caller, exam, live_marks(db, exam))
+        return released_edition(
+            db, exam, release, marks_for(db, caller, exam, way, release.freeze_id)
+        )
+    return unreleased_edition(db, caller, exam, marks_for(db, caller, exam, way))
 
 
 def note_taken(db: Session, caller: Caller, edition: Edition, what: str, *, polled: bool) -> None:
@@ -94,8 +95,8 @@ def release_of(db: Session, exam: Exam, which: str) -> Release:
     return release
 
 
-def released_edition(db: Session, exam: Exam, release: Release) -> Edition:
-    marks = pinned_marks(db, release.freeze_id)
+def released_edition(db: Session, exam: Exam, release: Release, marks: ExamMarks) -> Edition:
+    """`marks` are those of its freeze."""
     comments = select(ReleasedComment.response_id, ReleasedComment.text)
     return Edition(
         exam=exam,
@@ -126,8 +127,8 @@ def unreleased_edition(db: Session, caller: Caller, exam: Exam, marks: ExamMarks
         prompts=_prompts(db, exam, marks),
         comments=comments,
         proofs=proofs,
-        audited=_audited(db, findings),
-        lacking_points=lacking_points(db, exam, marks.overall_rule),
+        audited=_vouched(findings, "response"),
+        audited_students=_vouched(findings, "student"),
         stamp=hashlib.sha256(repr(parts).encode()).hexdigest(),
     )
 
@@ -136,11 +137,6 @@ def _prompts(db: Session, exam: Exam, marks: ExamMarks) -> list[Prompt]:
     return [prompt for prompt in prompts_of(db, exam) if prompt.id in marks.prompt_ids]
 
 
-def _audited(db: Session, findings: list[Finding]) -> Ints:
-    covered = [np.zeros(0, np.int64)]
-    for finding in findings:
-        if finding.standing and not finding.standing.contradicted:
-            for sheet in pinned_marks(db, finding.audit.sample.freeze_id).sheets:
-                if finding.audit.prompt_id in (None, sheet.prompt_id):
-                    covered.append(sheet.response[np.isin(sheet.source, MACHINE)])
-    return np.unique(np.concatenate(covered))
+def _vouched(findings: list[Finding], unit: Unit) -> Ints:
+    parts = [finding.vouched for finding in findings if finding.audit.unit == unit]
+    return np.unique(np.concatenate([np.zeros(0, np.int64), *parts]))

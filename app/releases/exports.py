@@ -14,8 +14,9 @@ from app.formats.spreadsheets import (
     csv_chunks,
     xlsx_bytes,
 )
+from app.marks.exam_marks import MissingPoints
 from app.releases.editions import Edition
-from app.releases.lines import MissingPoints, StudentLine, answer_lines, student_lines
+from app.releases.lines import StudentLine, answer_lines, student_lines
 
 Table = Literal["marks", "totals"]
 Format = Literal["csv", "xlsx"]
@@ -63,10 +64,13 @@ def _by_answer(db: Session, edition: Edition, students: Iterable[StudentLine]) -
                 *(one.student, one.student_name, one.prompt, one.text),
                 *(one.points, one.source.name.lower(), one.confidence, one.checked),
                 *(one.feedback, one.comment, *overall[one.student_id]),
+                *("yes" if flag else "no" for flag in (one.confirmed, one.apart)),
             ]
 
     header = ["student", "name", "question", "answer", "points", "source", "confidence", "checked"]
-    return Sheet("Marks", [*header, "feedback", "comment", *_OVERALL], rows())
+    return Sheet(
+        "Marks", [*header, "feedback", "comment", *_OVERALL, "confirmed", "set apart"], rows()
+    )
 
 
 def _by_student(edition: Edition, students: Iterable[StudentLine]) -> Sheet:
@@ -88,4 +92,6 @@ def _about(edition: Edition) -> Sheet:
     statements = [proof.statement for proof in edition.proofs]
     if not statements and edition.marks.table.by_machine.any():
         statements = [UNCHECKED]
+    if confirmed := int(edition.marks.confirmed.sum()):
+        statements.append(f"Marks that were confirmed with a proposal in view: {confirmed:,}.")
     return Sheet("About", [edition.title], [[line] for line in (when, *statements)])

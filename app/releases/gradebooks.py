@@ -15,8 +15,9 @@ from app.exams.models import Exam
 from app.exams.service import exam_for
 from app.formats.errors import Ambiguous, Choice
 from app.formats.gradebooks import Filled, Gradebook, StudentTotal, fill
+from app.marks.exam_marks import MissingPoints
 from app.releases.editions import Edition
-from app.releases.lines import MissingPoints, student_lines
+from app.releases.lines import student_lines
 from app.releases.models import GradebookFile
 from app.tables import now
 

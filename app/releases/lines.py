@@ -11,16 +11,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.exams.models import Response, Student
+from app.marks.exam_marks import MissingPoints
+from app.marks.totals import ROWS_PER_QUERY, Gap, Mark, student_results
 from app.points import from_units
 from app.releases.editions import Edition
-from app.releases.scores import ROWS_PER_QUERY, Mark, student_results
 from app.scoring import overall
 from app.scoring.arrays import NO_LEVEL, SETTLED, Ints, Source
 
-Checked = Literal["by hand", "by audit", "no"]
-MissingPoints = Literal["withhold", "ignore"]
-"""What to do with the total of a student some of whose auto-marked points are unknown."""
-Gap = Literal["marks", "auto-marked points"]
+Checked = Literal["by hand", "by audit", "confirmed", "no"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,8 @@ class AnswerLine:
     source: Source
     confidence: float | None
     checked: Checked
+    confirmed: bool
+    apart: bool
     feedback: str
     """The level's, for everyone who got it."""
     comment: str
@@ -66,9 +66,17 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
         query = query.join(Student).where(Response.id.in_(ids.tolist()))
         found = {details[0]: details for details in db.execute(query)}
         columns = [
-            one[chunk] for one in (table.prompt, table.level, table.source, marks.confidence)
+            one[chunk]
+            for one in (
+                table.prompt,
+                table.level,
+                table.source,
+                marks.confidence,
+                marks.confirmed,
+                marks.apart,
+            )
         ]
-        for response_id, prompt, position, source, confidence, is_audited in zip(
+        for response_id, prompt, position, source, confidence, confirmed, apart, is_audited in zip(
             *(column.tolist() for column in (ids, *columns, np.isin(ids, edition.audited))),
             strict=True,
         ):
@@ -86,7 +94,9 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
                 points=level.points if level else None,
                 source=Source(source),
                 confidence=None if math.isnan(confidence) else round(confidence, 4),
-                checked=_checked(source in SETTLED, is_audited),
+                checked=_checked(source in SETTLED and not confirmed, is_audited, confirmed),
+                confirmed=confirmed,
+                apart=apart,
                 feedback=level.feedback if level else "",
                 comment=edition.comments.get(response_id, ""),
             )
@@ -102,18 +112,18 @@ def student_lines(
     marks, table = edition.marks, edition.marks.table
     nothing = np.zeros(0, np.int64)
     written = overall.totals(table, overall.SumRule(marks.rule.weights, nothing, nothing))
-    by_machine = overall.students_with(table, ~table.settled)
-    unchecked = overall.students_with(
-        table, ~table.settled & ~np.isin(table.response, edition.audited)
+    doubted = ~table.settled | marks.confirmed
+    unaudited = doubted & ~np.isin(table.response, edition.audited)
+    by_hand, audited, confirmed = (
+        ~overall.students_with(table, rows)
+        for rows in (doubted, unaudited, unaudited & ~marks.confirmed)
     )
-    lacking = np.isin(marks.cohort.ids, edition.lacking_points)
+    audited |= np.isin(marks.cohort.ids, edition.audited_students)
     feedback = [{level.points: level.feedback for level in sheet.scale} for sheet in marks.sheets]
     for result in student_results(
-        db, marks, range(table.students) if positions is None else positions
+        db, marks, range(table.students) if positions is None else positions, missing_points
     ):
         at = int(np.searchsorted(marks.cohort.ids, result.student.id))
-        is_marked = result.total is not None
-        withheld = lacking[at] and missing_points == "withhold"
         remarks = []
         for prompt, mark, by_points in zip(edition.prompts, result.marks, feedback, strict=True):
             if mark and mark.points is not None:
@@ -123,15 +133,17 @@ def student_lines(
         yield StudentLine(
             student=result.student,
             marks=result.marks,
-            written=from_units(written[at]) if is_marked else None,
+            written=from_units(written[at]) if result.missing != "marks" else None,
             other=from_units(marks.cohort.outside[at]),
-            total=None if withheld else result.total,
-            band=None if withheld else result.band,
-            missing="marks" if not is_marked else "auto-marked points" if lacking[at] else None,
-            checked=_checked(not by_machine[at], not unchecked[at]),
+            total=result.total,
+            band=result.band,
+            missing=result.missing,
+            checked=_checked(by_hand[at], audited[at], confirmed[at]),
             feedback="\n".join(remarks),
         )
 
 
-def _checked(by_hand: bool, by_audit: bool) -> Checked:
-    return "by hand" if by_hand else "by audit" if by_audit else "no"
+def _checked(by_hand: bool, by_audit: bool, confirmed: bool) -> Checked:
+    if by_hand or by_audit:
+        return "by hand" if by_hand else "by audit"
+    return "confirmed" if confirmed else "no"

@@ -24,7 +24,7 @@ class Release(Numbered):
     audits: Mapped[list[Any]]
     """What the audits proved at the time, as stored `Proof`s."""
     arrays: Mapped[bytes] = mapped_column(deferred=True)
-    """An `Edition`'s `audited` and `lacking_points`."""
+    """An `Edition`'s `audited` and `audited_students`."""
     stamp: Mapped[str]
     changes: Mapped[int]
     """How many there are since the release before."""

@@ -7,9 +7,8 @@ from app.accounts.access import Caller
 from app.arrays import pack
 from app.errors import Conflict
 from app.exams.models import Exam
-from app.grading.blindness import Blindfolded, is_blind
-from app.grading.freezes import pin
-from app.grading.models import FreezeKind
+from app.grading.freezing import pin_for_release
+from app.marks.blindness import refuse_auditor
 from app.record.models import Action
 from app.record.service import note_of
 from app.releases.changes import Change, changes_between
@@ -19,7 +18,6 @@ from app.releases.editions import (
     edition_for,
     latest_release,
     release_of,
-    released_edition,
 )
 from app.releases.models import Release, ReleasedComment
 
@@ -36,13 +34,13 @@ def release(
     made = Release(
         exam_id=exam.id,
         number=last.number + 1 if last else 1,
-        freeze_id=pin(db, exam, FreezeKind.RECORD).id,
+        freeze_id=pin_for_release(db, exam).id,
         user_id=caller.id,
         note=note,
         audits=edition.proofs,
-        arrays=pack(audited=edition.audited, lacking_points=edition.lacking_points),
+        arrays=pack(audited=edition.audited, audited_students=edition.audited_students),
         stamp=edition.stamp,
-        changes=len(changes_in(db, edition)),
+        changes=len(changes_in(db, caller, edition)),
     )
     db.add(made)
     db.flush()
@@ -54,24 +52,20 @@ def release(
     return made
 
 
-def refuse_auditor(db: Session, caller: Caller, exam: Exam) -> None:
-    """A release's description tells no mark, but it does tell earlier audits' results."""
-    if is_blind(db, caller, exam):
-        raise Blindfolded
-
-
 def releases_for(db: Session, caller: Caller, exam: Exam) -> list[Release]:
-    """Newest first."""
+    """Newest first. They tell no mark, but they do tell earlier audits' results."""
     refuse_auditor(db, caller, exam)
     releases = select(Release).where(Release.exam_id == exam.id)
     return list(db.scalars(releases.order_by(Release.number.desc())))
 
 
-def changes_in(db: Session, edition: Edition) -> list[Change]:
+def changes_in(db: Session, caller: Caller, edition: Edition) -> list[Change]:
     """Since the release before it. The first has none."""
     exam, own = edition.exam, edition.release
     if own is None:
         before = latest_release(db, exam)
     else:
         before = release_of(db, exam, str(own.number - 1)) if own.number > 1 else None
-    return changes_between(released_edition(db, exam, before), edition) if before else []
+    if before is None:
+        return []
+    return changes_between(edition_for(db, caller, exam, str(before.number), "viewed"), edition)

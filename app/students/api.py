@@ -10,9 +10,9 @@ from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.exams.models import Student
 from app.exams.service import exam_for
-from app.grading.models import Grade, Purpose
+from app.marks.models import Grade, Kind, Scope
 from app.students.record import Answer, Entry, StudentRecord, record_of
-from app.students.regrades import regrade
+from app.students.regrades import grade_as_of, regrade, rejoin
 from app.web.context import Db
 from app.web.fields import Id, Listing, Points, Prose, Total
 
@@ -23,8 +23,10 @@ class HistoryItem(BaseModel):
     id: Id
     by: str
     at: datetime
-    purpose: Purpose
-    points: Points | None = Field(description="Null for an undo.")
+    purpose: Kind
+    points: Points | None = Field(
+        description="Null for an undo, or for a return to the twins' mark."
+    )
     undoes: Id | None
     apart: bool
     machine_visible: bool
@@ -36,10 +38,10 @@ class HistoryItem(BaseModel):
             id=grade.id,
             by=grade.user.email,
             at=grade.created_at,
-            purpose=grade.purpose,
+            purpose=grade.kind,
             points=grade.points,
             undoes=grade.undoes_id,
-            apart=grade.apart,
+            apart=grade.scope is Scope.STUDENT,
             machine_visible=grade.machine_visible,
             reason=grade.reason,
         )
@@ -117,7 +119,8 @@ class RegradeIn(BaseModel):
     points: Points
     reason: Prose
     seen: Id | None = Field(
-        default=None, description="The newest grade that you know of. A newer one gives 409."
+        default=None,
+        description="The newest grade that you know of. 409 if the mark's grade has changed since.",
     )
 
 
@@ -140,7 +143,15 @@ def add_regrade(
     db: Db, caller: TokenHolder, once: Once, response_id: Id, body: RegradeIn
 ) -> HistoryItem:
     """Change this student's mark, and no one else's."""
-    return once.run(
-        HistoryItem,
-        lambda: HistoryItem.of(regrade(db, caller, response_id, **dict(body))),
-    )
+
+    def record() -> HistoryItem:
+        over = None if body.seen is None else grade_as_of(db, caller, response_id, body.seen)
+        return HistoryItem.of(regrade(db, caller, response_id, body.points, body.reason, over=over))
+
+    return once.run(HistoryItem, record)
+
+
+@router.post("/responses/{response_id}/rejoin", status_code=201)
+def rejoin_twins(db: Db, caller: TokenHolder, once: Once, response_id: Id) -> HistoryItem:
+    """Give a student who was set apart the mark of everyone else who wrote the same."""
+    return once.run(HistoryItem, lambda: HistoryItem.of(rejoin(db, caller, response_id)))

@@ -6,14 +6,16 @@ from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import SignedIn
-from app.comments.service import reusable_by_prompt
 from app.db import writing
 from app.errors import Conflict
 from app.exams import models
-from app.grading.changes import OutOfDate
+from app.exams.service import student_for
+from app.grading.comments import reusable_by_prompt
+from app.grading.verdicts import OutOfDate
 from app.record.service import note_export
+from app.releases.editions import LATEST, LIVE, latest_release
 from app.students.record import record_of
-from app.students.regrades import regrade
+from app.students.regrades import regrade, rejoin
 from app.web.context import Db
 from app.web.fields import Id, Points, Prose
 from app.web.pages import page_router, points, redirect, render
@@ -24,7 +26,7 @@ router = page_router()
 class RegradeForm(BaseModel):
     points: Points
     reason: Prose = ""
-    seen: int = Field(ge=0, lt=2**63)
+    over: int = Field(ge=0, lt=2**63)
     scale_version: int
 
 
@@ -42,7 +44,10 @@ def student_page(request: Request, db: Db, caller: SignedIn, student_id: Id) -> 
 
 @router.get("/students/{student_id}/sheet")
 def printable_sheet(request: Request, db: Db, caller: SignedIn, student_id: Id) -> Response:
-    record = record_of(db, caller, student_id, "exported")
+    exam, _ = student_for(db, caller, student_id)
+    record = record_of(
+        db, caller, student_id, "exported", LATEST if latest_release(db, exam) else LIVE
+    )
     note_export(db, caller, record.exam, "a student’s sheet", polled=True)
     return render(request, "students/sheet.html", exam=record.exam, record=record)
 
@@ -62,4 +67,19 @@ def regrade_answer(
     except OutOfDate as refusal:
         raise Conflict(f"{refusal.message} Reload the page: your reason is kept.") from refusal
     notice = f"The mark for “{response.prompt.name[:80]}” is now {points(form.points)}."
+    return redirect(request, f"/students/{response.student_id}", notice)
+
+
+@router.post("/responses/{response_id}/rejoin")
+def rejoin_twins(
+    request: Request,
+    db: Db,
+    caller: SignedIn,
+    response_id: Id,
+    over: Annotated[int, Form(ge=0, lt=2**63)],
+) -> Response:
+    with writing(db):
+        rejoin(db, caller, response_id, over)
+        response = db.get_one(models.Response, response_id)
+    notice = f"For “{response.prompt.name[:80]}”, this student is no longer set apart."
     return redirect(request, f"/students/{response.student_id}", notice)

@@ -9,14 +9,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
+from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Response, Student
-from app.exams.overall import lacking_points
-from app.exams.scales import Level
-from app.exams.service import prompts_of, student_for
-from app.grading.blindness import Way, marks_for
-from app.grading.changes import newest_grade_id
-from app.grading.models import Grade
-from app.releases.scores import Mark, student_results
+from app.exams.scales import Level, Scale
+from app.exams.service import student_for
+from app.marks.blindness import Way
+from app.marks.hand_marks import hand_marks
+from app.marks.models import Grade
+from app.marks.totals import Mark, student_results
+from app.releases.editions import LIVE, Edition, edition_for
+from app.releases.models import Release
 from app.scoring.arrays import Source
 
 
@@ -38,11 +40,17 @@ class Entry:
     """One question."""
 
     prompt: Prompt
+    scale: Scale
     weight: Decimal
     answer: Answer | None
     """None where the question was not asked."""
     level: Level | None
     source: Source
+    confirmed: bool
+    apart: bool
+    grade: Grade | None
+    """The one that gives the live mark. It may have been given to a twin."""
+    comment: str | None
     replaced: list[Answer]
 
 
@@ -54,32 +62,36 @@ class StudentRecord:
     total: Decimal | None
     band: str | None
     lacks_points: bool
-    newest_grade_id: int
+    release: Release | None
+    """None for the marks as they stand."""
     previous_id: int | None
     next_id: int | None
 
 
-def record_of(db: Session, caller: Caller, student_id: int, way: Way = "viewed") -> StudentRecord:
+def record_of(
+    db: Session, caller: Caller, student_id: int, way: Way = "viewed", which: str = LIVE
+) -> StudentRecord:
     exam, _ = student_for(db, caller, student_id)
-    newest = newest_grade_id(db, exam)
-    marks = marks_for(db, caller, exam, way)
-    ids = marks.cohort.ids
+    edition = edition_for(db, caller, exam, which, way)
+    ids = edition.marks.cohort.ids
+    if student_id not in ids:
+        raise Conflict("This student came after the last release. Release the marks again first.")
     position = int(np.searchsorted(ids, student_id))
-    (result,) = student_results(db, marks, [position])
-    prompts = {prompt.id: prompt for prompt in prompts_of(db, exam)}
+    (result,) = student_results(db, edition.marks, [position])
     answers = _answers_by_prompt(db, student_id)
-    lacks_points = student_id in lacking_points(db, exam, marks.overall_rule)
     return StudentRecord(
         exam=exam,
         student=result.student,
         entries=[
-            _entry(prompts[id], marks.overall_rule.weight_of(id), mark, answers[id])
-            for id, mark in zip(marks.prompt_ids, result.marks, strict=True)
+            _entry(db, edition, prompt, sheet.scale, mark, answers[prompt.id])
+            for prompt, sheet, mark in zip(
+                edition.prompts, edition.marks.sheets, result.marks, strict=True
+            )
         ],
-        total=None if lacks_points else result.total,
-        band=None if lacks_points else result.band,
-        lacks_points=lacks_points,
-        newest_grade_id=newest,
+        total=result.total,
+        band=result.band,
+        lacks_points=bool(edition.marks.lacking[position]),
+        release=edition.release,
         previous_id=int(ids[position - 1]) if position else None,
         next_id=int(ids[position + 1]) if position + 1 < len(ids) else None,
     )
@@ -96,13 +108,28 @@ def _answers_by_prompt(db: Session, student_id: int) -> dict[int, list[Answer]]:
     return answers
 
 
-def _entry(prompt: Prompt, weight: Decimal, mark: Mark | None, answers: list[Answer]) -> Entry:
+def _entry(
+    db: Session,
+    edition: Edition,
+    prompt: Prompt,
+    scale: Scale,
+    mark: Mark | None,
+    answers: list[Answer],
+) -> Entry:
     current = next((one for one in answers if mark and one.response.id == mark.response_id), None)
+    hand = hand_marks(db, prompt)
+    place = hand.roster.place_of(mark.response_id) if mark else None
+    given = None if place is None else hand.grade_at(place)
     return Entry(
         prompt=prompt,
-        weight=weight,
+        scale=scale,
+        weight=edition.marks.overall_rule.weight_of(prompt.id),
         answer=current,
-        level=next((one for one in prompt.scale if mark and one.points == mark.points), None),
+        level=next((one for one in scale if mark and one.points == mark.points), None),
         source=mark.source if mark else Source.NONE,
+        confirmed=bool(mark and mark.confirmed),
+        apart=bool(mark and mark.apart),
+        grade=db.get(Grade, given.id) if given else None,
+        comment=edition.comments.get(mark.response_id) if mark else None,
         replaced=[one for one in answers if one is not current],
     )

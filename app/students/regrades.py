@@ -1,17 +1,18 @@
-"""Changing one student's mark, with a reason."""
+"""Setting one student's mark apart, with a reason, and bringing it back. Both need `writing`."""
 
 from decimal import Decimal
 
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.errors import Invalid
 from app.exams.service import response_for
-from app.grading import changes
-from app.grading.grades import Verdict
-from app.grading.guesses import machine_mark
-from app.grading.models import Grade, Purpose
+from app.grading.grades import give_one
+from app.grading.verdicts import Verdict, require_current
+from app.marks.hand_marks import hand_marks, hand_marks_as_of
+from app.marks.models import Grade, Kind
+from app.marks.resolution import UNGRADED
 
 
 def regrade(
@@ -21,26 +22,30 @@ def regrade(
     points: Decimal,
     reason: str,
     *,
-    seen: int | None = None,
+    over: int | None = None,
     scale_version: int | None = None,
 ) -> Grade:
-    """Needs `writing`. The grade is given apart, so neither twins nor the model follow it.
-
-    `seen` is the newest grade that the caller knew of, and `scale_version` the scale they saw.
-    """
-    exam, response = response_for(db, caller, response_id, Role.GRADER)
+    """Neither twins nor the model follow it."""
+    exam, response = response_for(db, caller, response_id, Can.GRADE)
     if not reason.strip():
         raise Invalid("Say why the mark is being changed. The reason is kept in its history.")
-    changes.require_outside_check(db, exam, response)
-    changes.require_scale(response, scale_version)
-    if seen is not None:
-        changes.require_no_grade_since(db, response, seen)
-    return changes.change_mark(
-        db,
-        caller,
-        exam,
-        Verdict(response, points, apart=True),
-        Purpose.TEACH,
-        machine_visible=machine_mark(db, response) is not None,
-        reason=reason.strip(),
-    )
+    hand = hand_marks(db, response.prompt)
+    verdict = Verdict(response.prompt, response.id, points, Kind.REGRADE, True, over, scale_version)
+    place = require_current(verdict, hand)
+    by_machine = hand.unsettled[place] or hand.confirmed[place]
+    verdict = verdict._replace(machine_visible=bool(by_machine), reason=reason.strip())
+    return give_one(db, caller, exam, verdict)
+
+
+def rejoin(db: Session, caller: Caller, response_id: int, over: int | None = None) -> Grade:
+    """The student gets the mark of everyone else who wrote the same."""
+    exam, response = response_for(db, caller, response_id, Can.GRADE)
+    verdict = Verdict(response.prompt, response.id, None, Kind.REJOIN, over=over)
+    return give_one(db, caller, exam, verdict)
+
+
+def grade_as_of(db: Session, caller: Caller, response_id: int, seen: int) -> int:
+    """The grade that gave the response its mark when `seen` was the newest."""
+    hand = hand_marks_as_of(db, response_for(db, caller, response_id, Can.GRADE)[1].prompt, seen)
+    place = hand.roster.place_of(response_id)
+    return UNGRADED if place is None else int(hand.grade_id[place])

@@ -12,11 +12,11 @@ from app.accounts.access import Caller
 from app.accounts.models import User
 from app.caching import remember
 from app.exams.models import Exam, Prompt
-from app.grading.blindness import Blindfolded, is_blind
-from app.grading.hand_marks import HandMarks, hand_marks
-from app.grading.learner import pool_of
-from app.grading.roster import NO_ROW
-from app.grading.second_marks import Pair, Tally, pairs_of, tally
+from app.marks.blindness import refuse_auditor, seal_second_marks
+from app.marks.hand_marks import HandMarks, hand_marks
+from app.marks.learner import pool_of
+from app.marks.roster import NO_ROW
+from app.marks.second_marks import Pair, Tally, pairs_of, tally
 from app.scoring.arrays import NO_LEVEL, Ints
 from app.scoring.learner.model import fit
 
@@ -40,8 +40,8 @@ class Agreement:
 
 
 def agreement_for(db: Session, caller: Caller, exam: Exam) -> Agreement:
-    if is_blind(db, caller, exam):
-        raise Blindfolded
+    refuse_auditor(db, caller, exam)
+    seal_second_marks(db, caller, exam)
     pairs = pairs_of(db, exam)
     user_ids = {user_id for one in pairs for user_id in (one.first_user_id, one.second_user_id)}
     emails = dict(db.execute(select(User.id, User.email).where(User.id.in_(user_ids))).all())

@@ -6,11 +6,13 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.courses import members_of
-from app.accounts.models import Membership, Role
+from app.accounts.models import Membership
+from app.accounts.permissions import Can, roles_that
 from app.errors import Invalid
 from app.exams.models import Exam, Prompt, Response
 from app.grading.assignments import assignees
-from app.grading.models import Assignment, Offer
+from app.grading.models import Assignment
+from app.marks.models import Offer
 from app.record.models import Action
 from app.record.service import note_of
 
@@ -18,7 +20,7 @@ MOST_GRADERS = 1000
 
 
 def graders_of(db: Session, exam: Exam) -> list[Membership]:
-    return [one for one in members_of(db, exam.course) if one.role.covers(Role.GRADER)]
+    return [one for one in members_of(db, exam.course) if one.role in roles_that(Can.GRADE)]
 
 
 def assign(db: Session, exam: Exam, prompt: Prompt, user_ids: Collection[int]) -> None:
@@ -32,7 +34,10 @@ def assign(db: Session, exam: Exam, prompt: Prompt, user_ids: Collection[int]) -
     db.add_all(Assignment(prompt_id=prompt.id, user_id=user.id) for user in chosen)
     if chosen:
         # Whoever loses the question mustn't keep an answer from those who gain it.
-        allowed = [*user_ids, *(one.user_id for one in graders if one.role is Role.OWNER)]
+        allowed = [
+            *user_ids,
+            *(one.user_id for one in graders if one.role in roles_that(Can.OVERRULE)),
+        ]
         answers = select(Response.id).where(Response.prompt_id == prompt.id)
         db.execute(
             delete(Offer).where(Offer.response_id.in_(answers), Offer.user_id.not_in(allowed))

@@ -4,23 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.accounts.models import Role, User
+from app.accounts.models import User
+from app.accounts.permissions import Can
 from app.errors import Conflict
 from app.exams.models import Exam, Response
 from app.exams.scales import Level
-from app.exams.service import response_for
-from app.grading import changes
-from app.grading.grades import Verdict, responses_in
-from app.grading.hand_marks import hand_marks, is_live
-from app.grading.models import Grade, Purpose
-from app.grading.second_marks import Pair, pairs_of
-from app.scoring.arrays import NO_LEVEL
-
-REASON = "Settled after second marking."
+from app.exams.service import response_for, responses_in
+from app.grading.grades import give_one
+from app.grading.verdicts import Verdict, covered_by
+from app.marks.hand_marks import hand_marks
+from app.marks.models import Grade, Kind
+from app.marks.resolution import UNGRADED, Given
+from app.marks.second_marks import Pair, pairs_of
 
 
 @dataclass(frozen=True)
@@ -32,19 +31,26 @@ class Difference:
     second_by: str
     mark: Level | None
     """The hand-given mark now, which is the first unless a grader has changed it since."""
+    over: int
+    covers: int
 
 
 def unsettled_pairs(db: Session, exam: Exam) -> list[Pair]:
-    """Any grade that an owner gives after the second mark settles it."""
-    pairs = [pair for pair in pairs_of(db, exam) if pair.first != pair.second]
-    marked_twice = select(Grade.response_id).where(
-        Grade.prompt_id.in_({pair.prompt.id for pair in pairs}), Grade.purpose == Purpose.SECOND
-    )
-    owners = select(Grade.response_id, func.max(Grade.id)).where(
-        Grade.response_id.in_(marked_twice), Grade.by_owner, is_live()
-    )
-    latest = dict(db.execute(owners.group_by(Grade.response_id)).all())
-    return [pair for pair in pairs if latest.get(pair.response_id, 0) < pair.second_grade_id]
+    """Any grade that an owner gives it after the second mark settles it, but not an upload."""
+
+    def is_settled(pair: Pair) -> bool:
+        grade = _standing(db, pair)[1]
+        is_owners = grade and grade.by_owner and grade.kind is not Kind.IMPORT
+        return bool(grade and is_owners and grade.id > pair.second_grade_id)
+
+    return [one for one in pairs_of(db, exam) if one.first != one.second and not is_settled(one)]
+
+
+def _standing(db: Session, pair: Pair) -> tuple[int, Given | None]:
+    """How many answers have the disputed mark, and the grade that gives it now."""
+    hand = hand_marks(db, pair.prompt)
+    place = hand.roster.whereabouts[pair.response_id][1]
+    return covered_by(hand, place, Kind.SETTLE), hand.grade_at(place)
 
 
 def differences(db: Session, exam: Exam, pairs: Sequence[Pair]) -> list[Difference]:
@@ -54,16 +60,16 @@ def differences(db: Session, exam: Exam, pairs: Sequence[Pair]) -> list[Differen
     emails = dict(db.execute(select(User.id, User.email).where(User.id.in_(user_ids))).all())
 
     def difference(pair: Pair) -> Difference:
-        hand, scale = hand_marks(db, pair.prompt), pair.prompt.scale
-        place = hand.roster.place_of(pair.response_id)
-        level = NO_LEVEL if place is None else hand.level[place]
+        (covers, grade), scale = _standing(db, pair), pair.prompt.scale
         return Difference(
             responses[pair.response_id],
             first=scale[pair.first],
             first_by=emails[pair.first_user_id],
             second=scale[pair.second],
             second_by=emails[pair.second_user_id],
-            mark=None if level == NO_LEVEL else scale[level],
+            mark=scale[grade.level] if grade else None,
+            over=grade.id if grade else UNGRADED,
+            covers=covers,
         )
 
     return [difference(pair) for pair in pairs]
@@ -75,18 +81,13 @@ def settle(
     response_id: int,
     points: Decimal,
     *,
-    seen: int | None = None,
+    over: int | None = None,
     scale_version: int | None = None,
 ) -> tuple[Exam, Grade]:
-    """Needs `writing`. `seen` is the newest grade that the caller knew of."""
-    exam, response = response_for(db, caller, response_id, Role.OWNER)
-    if all(pair.response_id != response.id for pair in unsettled_pairs(db, exam)):
+    """Needs `writing`. The mark goes to everyone whom the first grade marked."""
+    exam, response = response_for(db, caller, response_id, Can.LEAD_TEAM)
+    disputed = [pair.response_id for pair in unsettled_pairs(db, exam)]
+    if response.id not in disputed:
         raise Conflict("This answer has no difference left to settle, so nothing was saved.")
-    changes.require_outside_check(db, exam, response)
-    changes.require_scale(response, scale_version)
-    if seen is not None:
-        changes.require_no_grade_since(db, response, seen)
-    verdict = Verdict(response, points)
-    return exam, changes.change_mark(
-        db, caller, exam, verdict, Purpose.TEACH, machine_visible=False, reason=REASON
-    )
+    verdict = Verdict(response.prompt, response.id, points, Kind.SETTLE, None, over, scale_version)
+    return exam, give_one(db, caller, exam, verdict)

@@ -14,13 +14,13 @@ from app.accounts.access import Caller
 from app.accounts.models import User
 from app.exams.models import Exam, Prompt, Response, Student
 from app.formats.spreadsheets import Cell, csv_chunks
-from app.grading.blindness import marks_for
-from app.grading.exam_marks import ExamMarks
-from app.grading.freezes import held_freeze
-from app.grading.givers import givers_of
-from app.grading.hand_marks import hand_marks
-from app.grading.models import FrozenSheet, Grade, Purpose, StoredSheet
-from app.grading.sheets import Sheet, load_sheet
+from app.marks.exam_marks import ExamMarks
+from app.marks.hand_marks import hand_marks
+from app.marks.holds import grades_learnt_from
+from app.marks.models import Grade, Kind
+from app.marks.reading import marks_for
+from app.marks.resolution import UNGRADED
+from app.marks.sheets import Sheet
 from app.record.service import Extract, events_csv, note_export
 from app.scoring.arrays import Ints, Source
 
@@ -43,11 +43,13 @@ class GivenMark:
     prompt: str
     points: Decimal | None
     source: Source
+    confirmed: bool
+    apart: bool
     given_by: str | None
     learnt_from: int | None
     """For our model's marks: the number of graded answers that it was fitted on."""
     grade: int | None
-    purpose: Purpose | None
+    purpose: Kind | None
     at: datetime | None
 
 
@@ -59,7 +61,7 @@ def mark_count(marks: ExamMarks) -> int:
     return sum(len(sheet.response) for sheet in marks.sheets)
 
 
-def given_marks(db: Session, exam: Exam, marks: ExamMarks, positions: range) -> Iterator[GivenMark]:
+def given_marks(db: Session, marks: ExamMarks, positions: range) -> Iterator[GivenMark]:
     """Question by question, and within one in the order uploaded."""
     start = 0
     for sheet in marks.sheets:
@@ -67,21 +69,32 @@ def given_marks(db: Session, exam: Exam, marks: ExamMarks, positions: range) -> 
         places = places[(places >= positions.start - start) & (places < positions.stop - start)]
         start += len(sheet.response)
         if len(places):
-            yield from _given_in(db, exam, sheet, places)
+            yield from _given_in(db, sheet, places)
 
 
-def _given_in(db: Session, exam: Exam, sheet: Sheet, places: Ints) -> Iterator[GivenMark]:
+def _given_in(db: Session, sheet: Sheet, places: Ints) -> Iterator[GivenMark]:
     prompt, ids = db.get_one(Prompt, sheet.prompt_id), sheet.response[places]
-    givers = givers_of(db, prompt, ids)
+    hand = hand_marks(db, prompt)
+    grade_ids = dict(zip(hand.roster.response.tolist(), hand.grade_id.tolist(), strict=True))
+    deciding = [grade_ids.get(one, UNGRADED) for one in ids.tolist()]
+    given = select(Grade.id, Grade.kind, Grade.created_at, User.email).join(Grade.user)
+    among = given.where(
+        Grade.prompt_id == prompt.id, Grade.id.between(min(deciding), max(deciding))
+    )
+    givers = {one.id: one for one in db.execute(among)}
     writers = select(Response.id, Student.key).join(Student).where(Response.prompt_id == prompt.id)
     keys = dict(db.execute(writers.where(Response.id.between(int(ids[0]), int(ids[-1])))).all())
-    columns = [one[places] for one in (sheet.student, sheet.level, sheet.source)]
-    for response_id, student_id, level, source, taught in zip(
-        *(one.tolist() for one in (ids, *columns, _taught(db, exam, prompt, ids))), strict=True
+    columns = [
+        one[places]
+        for one in (sheet.student, sheet.level, sheet.source, sheet.confirmed, sheet.apart)
+    ]
+    for response_id, student_id, level, source, confirmed, apart, taught in zip(
+        *(one.tolist() for one in (ids, *columns, grades_learnt_from(db, prompt, ids))), strict=True
     ):
         if response_id not in keys:
             continue  # Erased since the marks were read.
-        giver = givers.get(response_id) if source in (Source.HUMAN, Source.TWIN) else None
+        is_given = source in (Source.HUMAN, Source.TWIN)
+        giver = givers.get(grade_ids.get(response_id)) if is_given else None
         yield GivenMark(
             id=response_id,
             student_id=student_id,
@@ -89,24 +102,14 @@ def _given_in(db: Session, exam: Exam, sheet: Sheet, places: Ints) -> Iterator[G
             prompt=prompt.name,
             points=sheet.points(level),
             source=Source(source),
+            confirmed=confirmed,
+            apart=apart,
             given_by=giver.email if giver else NOT_PEOPLE.get(Source(source)),
             learnt_from=taught if source == Source.MODEL else None,
-            grade=giver.grade_id if giver else None,
-            purpose=giver.purpose if giver else None,
-            at=giver.at if giver else None,
+            grade=giver.id if giver else None,
+            purpose=giver.kind if giver else None,
+            at=giver.created_at if giver else None,
         )
-
-
-def _taught(db: Session, exam: Exam, prompt: Prompt, ids: Ints) -> Ints:
-    """A frozen mark is from the model as it was then. Any other is from the model as it is."""
-    taught = np.full(len(ids), len(hand_marks(db, prompt).taught_rows))
-    if freeze := held_freeze(db, exam):
-        frozen = select(StoredSheet.id, StoredSheet.version, FrozenSheet.taught).join(FrozenSheet)
-        ours = frozen.where(FrozenSheet.freeze_id == freeze.id, StoredSheet.prompt_id == prompt.id)
-        for sheet_id, version, then in db.execute(ours).all():
-            sheet = load_sheet(db, sheet_id, version)
-            taught[np.isin(ids, sheet.response[sheet.source == Source.MODEL])] = then
-    return taught
 
 
 def record_csv(
@@ -116,25 +119,28 @@ def record_csv(
         return events_csv(events_of(exam).events(db), {exam.course_id: exam.course.name})
     marks = marks_for(db, caller, exam, "exported")
     note_export(db, caller, exam, f"the record of {table}, as CSV", polled=polled)
-    return _marks_csv(db, exam, marks) if table == "marks" else _grades_csv(db, marks)
+    return _marks_csv(db, marks) if table == "marks" else _grades_csv(db, marks)
 
 
-def _marks_csv(db: Session, exam: Exam, marks: ExamMarks) -> Iterator[bytes]:
+def _marks_csv(db: Session, marks: ExamMarks) -> Iterator[bytes]:
     def row(one: GivenMark) -> list[Cell]:
         return [
             *(one.student, one.prompt, one.points, one.source.name.lower(), one.given_by),
             *(one.learnt_from, one.grade, one.purpose, _moment(one.at)),
+            *("yes" if flag else "no" for flag in (one.confirmed, one.apart)),
         ]
 
     header = ["student", "question", "points", "source", "given by", "grades learnt from"]
-    given = given_marks(db, exam, marks, range(mark_count(marks)))
-    return csv_chunks([*header, "grade", "purpose", "when"], map(row, given))
+    given = given_marks(db, marks, range(mark_count(marks)))
+    return csv_chunks(
+        [*header, "grade", "purpose", "when", "confirmed", "set apart"], map(row, given)
+    )
 
 
 def _grades_csv(db: Session, marks: ExamMarks) -> Iterator[bytes]:
     grades = (
         select(Grade.created_at, Grade.id, User.email, Student.key, Prompt.name, Grade.points)
-        .add_columns(Grade.purpose, Grade.undoes_id, Grade.reason, Grade.machine_visible)
+        .add_columns(Grade.kind, Grade.undoes_id, Grade.reason, Grade.machine_visible, Grade.scope)
         .join(Grade.user)
         .join(Prompt, Prompt.id == Grade.prompt_id)
         .join(Response, Response.id == Grade.response_id)
@@ -144,10 +150,10 @@ def _grades_csv(db: Session, marks: ExamMarks) -> Iterator[bytes]:
     )
     header = ["when", "grade", "who", "student", "question", "points", "purpose", "undoes"]
     rows = (
-        [_moment(at), *rest, "yes" if visible else "no"]
-        for at, *rest, visible in db.execute(grades.execution_options(yield_per=1000))
+        [_moment(at), *rest, "yes" if visible else "no", scope]
+        for at, *rest, visible, scope in db.execute(grades.execution_options(yield_per=1000))
     )
-    return csv_chunks([*header, "reason", "machine’s mark in view"], rows)
+    return csv_chunks([*header, "reason", "machine’s mark in view", "for"], rows)
 
 
 def _moment(at: datetime | None) -> str | None:

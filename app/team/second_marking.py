@@ -8,15 +8,16 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.exams.models import Exam, Prompt
 from app.exams.service import exam_for, prompts_of
 from app.grading.assignments import closed_prompt_ids
-from app.grading.grades import live_grades
-from app.grading.hand_marks import HandMarks, hand_marks
-from app.grading.models import Grade, Offer, Purpose
-from app.grading.queues import Queue, twins_of
-from app.grading.second_marks import pairs_of
+from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
+from app.marks.models import Grade, Kind, Offer
+from app.marks.resolution import UNGRADED
+from app.marks.roster import NO_ROW
+from app.marks.second_marks import pairs_of
+from app.queues.queue import Queue
 from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import Flags, Ints, Source
@@ -48,7 +49,7 @@ def set_second_marking(db: Session, exam: Exam, percent: int, whole_checks: bool
 
 def stop_for_now(db: Session, caller: Caller, exam: Exam) -> None:
     """Needs `writing`. Hands back the open answer, so that the caller may see marks again."""
-    db.execute(delete(Offer).filter_by(exam_id=exam.id, user_id=caller.id, purpose=Purpose.SECOND))
+    db.execute(delete(Offer).filter_by(exam_id=exam.id, user_id=caller.id, kind=Kind.SECOND))
 
 
 def draw_for(db: Session, caller: Caller, exam: Exam) -> Draw:
@@ -56,22 +57,23 @@ def draw_for(db: Session, caller: Caller, exam: Exam) -> Draw:
     done = np.array([pair.response_id for pair in pairs_of(db, exam)], np.int64)
     mine, waiting = [np.zeros(0, np.int64)], 0
     if setting.percent or setting.whole_checks:
-        audited = live_grades(exam, Purpose.AUDIT).with_only_columns(Grade.response_id)
+        audited = kept_grades(exam, Kind.AUDIT).with_only_columns(Grade.response_id)
         checked = np.array(db.scalars(audited).all() if setting.whole_checks else [], np.int64)
         # Undone grades count too: their giver knows what they thought.
         given = select(Grade.response_id).where(
             Grade.prompt_id.in_([prompt.id for prompt in prompts]),
             Grade.user_id == caller.id,
-            Grade.purpose != Purpose.SECOND,
+            Grade.kind != Kind.SECOND,
         )
-        own = np.array(db.scalars(given).all(), np.int64)
+        own = db.scalars(given).all()
         closed = closed_prompt_ids(db, caller, exam)
         for prompt in prompts:
             hand = hand_marks(db, prompt)
             roster, places = hand.roster, _drawn(prompt, hand, setting.percent, checked, done)
             waiting += len(places)
             if prompt.id not in closed:
-                is_own = twins_of(roster.response, roster.group, own)
+                rows = [roster.whereabouts[one][0] for one in own if one in roster.whereabouts]
+                is_own = roster.twins_of(own) | (np.isin(roster.row, rows) & (roster.row != NO_ROW))
                 mine.append(roster.response[places[~is_own[places]]])
     return Draw(len(done), waiting, np.concatenate(mine))
 
@@ -80,11 +82,12 @@ def _drawn(prompt: Prompt, hand: HandMarks, percent: int, checked: Ints, done: I
     """The places that wait: one for each group of twins, topped up at random as grades arrive."""
     roster = hand.roster
     order = np.argsort(np.random.default_rng(prompt.seed).random(len(roster.response)))
-    graded = order[((hand.source == Source.HUMAN) & ~roster.blank)[order]]
+    graded = order[((hand.grade_id != UNGRADED) & ~hand.apart & ~roster.blank)[order]]
+    graded = graded[np.argsort(hand.source[graded] != Source.HUMAN, kind="stable")]
     # A check's own grade speaks for its twins, since the report compares on those answers.
     graded = graded[np.argsort(~np.isin(roster.response[graded], checked), kind="stable")]
     graded = graded[np.sort(np.unique(roster.group[graded], return_index=True)[1])]
-    is_done = twins_of(roster.response, roster.group, done)[graded]
+    is_done = roster.twins_of(done)[graded]
     is_checked = np.isin(roster.response[graded], checked)
     share = math.ceil(percent * np.count_nonzero(~is_checked) / 100)
     lacking = max(0, share - int(np.count_nonzero(is_done & ~is_checked)))
@@ -94,10 +97,10 @@ def _drawn(prompt: Prompt, hand: HandMarks, percent: int, checked: Ints, done: I
 class SecondQueue(Queue):
     """Answers that someone else graded, without their mark or their notes."""
 
-    purpose = Purpose.SECOND
+    kind = Kind.SECOND
 
     def __init__(self, db: Session, caller: Caller, exam_id: int) -> None:
-        super().__init__(db, caller, exam_for(db, caller, exam_id, Role.GRADER))
+        super().__init__(db, caller, exam_for(db, caller, exam_id, Can.GRADE))
 
     def draw(self) -> Draw:
         return draw_for(self.db, self.caller, self.exam)

@@ -8,13 +8,13 @@ from sqlalchemy.orm import Session
 
 from app.exams.models import Exam, Prompt, Response
 from app.exams.service import student_count
-from app.grading.embeddings import embed, unembedded
-from app.grading.hand_marks import hand_marks
-from app.grading.learner import hints_of
-from app.grading.marking import sheet_of
-from app.grading.models import Grade
-from app.grading.roster import NO_ROW
 from app.jobs import Chunk, Lane
+from app.marks.embeddings import embed, unembedded
+from app.marks.hand_marks import hand_marks
+from app.marks.learner import hints_of
+from app.marks.models import Grade
+from app.marks.reading import mark_ahead
+from app.marks.roster import NO_ROW
 from app.scoring.text.twins import twin_key
 
 EMBEDDING_CHUNK_SECONDS = 4.0
@@ -59,4 +59,4 @@ def marking_chunks(db: Session, exam: Exam) -> list[Chunk]:
 
 def mark_prompt(db: Session, prompt_id: int) -> None:
     if prompt := db.get(Prompt, prompt_id, populate_existing=True):
-        sheet_of(db, prompt)
+        mark_ahead(db, [prompt])

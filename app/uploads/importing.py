@@ -7,7 +7,7 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import stop_reading, writing
 from app.errors import Conflict
 from app.exams.models import Exam, ExamStatus
@@ -71,10 +71,10 @@ class Importer:
 
     def merge(self, path: Path, exam_id: int) -> list[str]:
         db, options = self.db, self.options.model_copy(update={"levels": None})
-        exam = exam_for(db, self.caller, exam_id, Role.OWNER)
+        exam = exam_for(db, self.caller, exam_id, Can.UPLOAD)
         file, incoming = read_late(db, exam, _contents(path), options)
         with writing(db):
-            exam = exam_for(db, self.caller, exam_id, Role.OWNER)
+            exam = exam_for(db, self.caller, exam_id, Can.UPLOAD)
             plan = plan_merge(db, exam, incoming)
             if not self.dry_run:
                 scales = suggest_scales(file, self.options.levels)

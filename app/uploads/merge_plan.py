@@ -1,8 +1,10 @@
 """What merging late or corrected answers into an exam would do. Nothing here changes anything."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -12,11 +14,13 @@ from app.exams.models import Exam, Prompt, Response
 from app.exams.service import prompts_of
 from app.formats.answers import Answer
 from app.formats.errors import FileRefused, quoted
-from app.grading.freezes import held_freeze
-from app.grading.hand_marks import hand_marks
-from app.grading.samples import open_sample
+from app.marks.hand_marks import hand_marks, is_kept
+from app.marks.holds import frozen_prompt_ids, hold_of
+from app.marks.models import Grade, Scope
+from app.marks.samples import open_sample
 from app.points import to_units
 from app.scoring.arrays import Source
+from app.scoring.text.twins import twin_key
 from app.tables import StorableText
 from app.uploads.enrolment import Enrolment, enrol
 from app.uploads.late import Incoming
@@ -30,6 +34,8 @@ class Stored(NamedTuple):
     predicted: Decimal | None
     by_hand: Decimal | None
     """The points that a person gave it or its twin."""
+    comment: str | None
+    flag: str | None
 
 
 class Change(NamedTuple):
@@ -55,11 +61,26 @@ class Plan:
     changed: list[Change] = field(default_factory=list)
     graded: list[Change] = field(default_factory=list)
     """Unchanged answers without a hand-given mark, for which the file has a grade."""
+    kept_from: dict[tuple[int, int], Stored] = field(default_factory=dict)
+    """By student and question: an earlier version of a changed answer that has its words. What
+    was given for that, by hand or in a note, holds for the new one.
+    """
     unchanged: int = 0
     grades_refused: int = 0
     """The file's grades that differ from a hand-given mark, which stays."""
-    grades_held: int = 0
-    """Not taken while an audit is open, since they could settle its sample unseen."""
+
+    @property
+    def grades_held(self) -> int:
+        """They are applied when the open audit ends."""
+        return self._graded if self.audit_is_open else 0
+
+    def kept_for(self, answer: Answer) -> Stored | None:
+        return self.kept_from.get((answer.student, answer.question))
+
+    @property
+    def rewritten(self) -> list[Stored]:
+        """The answers that leave their marks and notes behind."""
+        return [old for answer, old in self.changed if self.kept_for(answer) is not old]
 
     @property
     def new_questions(self) -> list[int]:
@@ -73,20 +94,33 @@ class Plan:
 
     @property
     def grades(self) -> int:
+        return self._graded - self.grades_held
+
+    @property
+    def _graded(self) -> int:
         return len(self.graded) + sum(answer.score is not None for answer in self.arriving)
 
     @property
     def hand_marks_lost(self) -> int:
-        return sum(change.old.by_hand is not None for change in self.changed)
+        return sum(old.by_hand is not None for old in self.rewritten)
 
     @property
     def warnings(self) -> list[str]:
         counts = {
             "Changed answers whose hand-given mark no longer counts": self.hand_marks_lost,
+            "Changed answers whose comment or flag stays with the old answer": sum(
+                old.comment is not None or old.flag is not None for old in self.rewritten
+            ),
+            "Changed answers that keep or get back the mark and notes given for the same words": (
+                sum(
+                    old.by_hand is not None or old.comment is not None
+                    for old in self.kept_from.values()
+                )
+            ),
             "Grades in the file that differ from a hand-given mark, which stays": (
                 self.grades_refused
             ),
-            "Grades in the file that wait until the open check is over, and need uploading again": (
+            "Grades in the file that are kept, and applied when the open check is over": (
                 self.grades_held
             ),
             "New students whose points from elsewhere count as 0 until those are uploaded again": (
@@ -118,9 +152,9 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
             prompts[position] = by_target[target]
     scales = {position: prompt.scale for position, prompt in prompts.items()}
     check_marks_fit(incoming.questions, incoming.answers, scales, fixed=True)
-    is_frozen, audit_is_open = held_freeze(db, exam) is not None, open_sample(db, exam) is not None
+    is_frozen, audit_is_open = bool(frozen_prompt_ids(db, exam)), open_sample(db, exam) is not None
     plan = Plan(incoming, enrol(db, exam, incoming), prompts, is_frozen, audit_is_open)
-    if is_frozen and plan.new_questions:
+    if plan.new_questions and hold_of(db, exam, None):
         name = quoted(incoming.questions[plan.new_questions[0]].name)
         raise FileRefused(
             f"{name} can’t be added while the marks are frozen for a check. Leave it out, or "
@@ -129,41 +163,51 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
     stored = {position: _stored(db, prompt) for position, prompt in prompts.items()}
     storable, dialect = StorableText(), db.get_bind().dialect
     for answer in incoming.answers:
-        old = stored.get(answer.question, {}).get(plan.enrolment.ids[answer.student])
-        _sort(plan, answer._replace(text=storable.process_bind_param(answer.text, dialect)), old)
+        versions = stored.get(answer.question, {}).get(plan.enrolment.ids[answer.student], [])
+        _sort(
+            plan, answer._replace(text=storable.process_bind_param(answer.text, dialect)), versions
+        )
     return plan
 
 
-def _stored(db: Session, prompt: Prompt) -> dict[int | None, Stored]:
-    """By student id."""
+def _stored(db: Session, prompt: Prompt) -> dict[int | None, list[Stored]]:
+    """By student id: their present answer, then those that it replaced, the newest first."""
     hand, scale = hand_marks(db, prompt), prompt.scale
     given = (hand.source == Source.HUMAN) | (hand.source == Source.TWIN)
     levels = zip(hand.roster.response[given].tolist(), hand.level[given].tolist(), strict=True)
     by_hand = {response_id: scale[level].points for response_id, level in levels}
-    rows = db.execute(
-        select(Response.student_id, Response.id, Response.text, Response.predicted).where(
-            Response.prompt_id == prompt.id, Response.replaced_at.is_(None)
-        )
+    replaced = select(Grade.response_id, Grade.points).join(Response).where(is_kept())
+    replaced = replaced.where(Grade.prompt_id == prompt.id, Grade.scope != Scope.NOBODY)
+    earlier = dict(
+        db.execute(replaced.where(Response.replaced_at.is_not(None)).order_by(Grade.id)).all()
     )
-    return {
-        student_id: Stored(response_id, text, predicted, by_hand.get(response_id))
-        for student_id, response_id, text, predicted in rows
-    }
+    rows = db.execute(
+        select(Response.student_id, Response.id, Response.text, Response.predicted)
+        .add_columns(Response.comment, Response.flag)
+        .where(Response.prompt_id == prompt.id)
+        .order_by(Response.id.desc())
+    )
+    versions: dict[int | None, list[Stored]] = defaultdict(list)
+    for student_id, response_id, text, predicted, comment, flag in rows:
+        points = by_hand.get(response_id, earlier.get(response_id))
+        versions[student_id].append(Stored(response_id, text, predicted, points, comment, flag))
+    return versions
 
 
-def _sort(plan: Plan, answer: Answer, old: Stored | None) -> None:
+def _sort(plan: Plan, answer: Answer, versions: list[Stored]) -> None:
+    old = versions[0] if versions else None
     is_same = old is not None and not _differs(answer, old)
     if old and is_same and old.by_hand is not None:
         plan.grades_refused += _is_other(answer.score, old.by_hand)
-        answer = answer._replace(score=None)
-    if plan.audit_is_open and answer.score is not None:
-        plan.grades_held += 1
         answer = answer._replace(score=None)
     if old is None:
         plan.added.append(answer)
     elif not is_same:
         text = old.text if answer.text is None else answer.text
         plan.changed.append(Change(answer._replace(text=text), old))
+        key = partial(twin_key, case_sensitive=plan.prompts[answer.question].case_sensitive)
+        if same := next((one for one in versions if key(one.text or "") == key(text or "")), None):
+            plan.kept_from[answer.student, answer.question] = same
     else:
         plan.unchanged += 1
         if answer.score is not None:

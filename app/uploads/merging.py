@@ -6,18 +6,20 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.exams.models import Exam, ExamStatus, Prompt, Response, Student
 from app.exams.service import prompts_of
-from app.grading.grades import finish_if_graded
-from app.grading.hand_marks import hand_marks
-from app.grading.models import Grade, Offer
-from app.grading.samples import open_sample
+from app.grading.freezing import finish_if_graded
+from app.grading.imports import apply_held_grades, hold_grades
 from app.jobs import Jobs
+from app.marks.hand_marks import hand_marks
+from app.marks.machine import keep_machine_marks
+from app.marks.models import Offer
+from app.marks.samples import open_sample
 from app.record.models import Action
 from app.record.service import note
 from app.tables import now, random_stamp
-from app.uploads import keeping, preparing
-from app.uploads.merge_plan import Plan
+from app.uploads import preparing
+from app.uploads.merge_plan import Plan, Stored
 from app.uploads.models import Origin
-from app.uploads.rows import ImportedGrades, insert_rows, new_prompt, response_row
+from app.uploads.rows import Row, insert_rows, new_prompt, response_row
 from app.uploads.scales import Scales, check_marks_fit
 from app.uploads.targets import NEW, identity, to_prompt
 
@@ -35,27 +37,24 @@ def merge(
     _remember_targets(db, exam, plan, prompts)
     arriving = plan.arriving
     reworded = {answer.question for answer in arriving}
-    touched = reworded | {change.answer.question for change in plan.graded}
-    before = {position: hand_marks(db, prompts[position]) for position in touched}
+    before = {position: hand_marks(db, prompts[position]) for position in reworded}
 
     student_ids = _save_students(db, exam, plan)
     _retire(db, exam, [change.old.id for change in plan.changed])
-    rows = [response_row(a, prompts[a.question].id, student_ids[a.student]) for a in arriving]
+    rows = [
+        response_row(a, prompts[a.question].id, student_ids[a.student]) | _notes(plan.kept_for(a))
+        for a in arriving
+    ]
     saved = [*zip(arriving, insert_rows(db, Response, rows), strict=True)]
-    successors = zip(plan.changed, saved[len(plan.added) :], strict=True)
-    keeping.keep_notes(db, exam, {c.old.id: new for c, (_, new) in successors if not c.is_reworded})
     saved += [(change.answer, change.old.id) for change in plan.graded]
-    grades = ImportedGrades(caller.id, at_random=at_random)
-    given = [grades.row(prompts[a.question], i, a.score) for a, i in saved if a.score is not None]
-    insert_rows(db, Grade, given)
+    for position in reworded:
+        prompts[position].touch(pool=True)
+        keep_machine_marks(db, prompts[position], before[position])
 
-    taught = {row["prompt_id"] for row in given}
-    for position in touched:
-        prompt = prompts[position]
-        prompt.touch(pool=position in reworded)
-        keeping.keep_twins_marks(db, prompt, before[position], caller.id)
-        if prompt.id not in taught and not plan.is_frozen:
-            keeping.keep_machine_marks(db, prompt, before[position])
+    given = [(prompts[a.question], one, a.score) for a, one in saved if a.score is not None]
+    hold_grades(db, exam, given, user_id=caller.id, action=random_stamp(), at_random=at_random)
+    apply_held_grades(db, exam)
+
     counts = f"new answers: {len(plan.added):,}; replaced: {len(plan.changed):,}"
     detail = f"a later file ({counts}; grades: {len(given):,})"
     note(db, caller, Action.UPLOADED, detail, course_id=exam.course_id, exam_id=exam.id)
@@ -65,6 +64,10 @@ def merge(
     if len(texts) > MOST_TEXTS_UNANNOUNCED:
         exam.status, exam.progress = ExamStatus.PREPARING, 0.0
         exam.status_note = "Reading the new answers"
+
+
+def _notes(earlier: Stored | None) -> Row:
+    return {"comment": earlier and earlier.comment, "flag": earlier and earlier.flag}
 
 
 def start_embedding(db: Session, jobs: Jobs, exam_id: int) -> None:

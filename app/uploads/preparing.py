@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 from app.db import is_passing, stop_reading, writing
 from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import lock_exam, prompts_of
-from app.grading.embeddings import encoder_named
 from app.jobs import Chunk, Crew, Job, Jobs
+from app.marks.embeddings import encoder_named
 from app.scoring.text.encoder import DEFAULT_ENCODER, EncoderUnavailable
 from app.settings import Settings
 from app.uploads import ahead, storing

@@ -1,18 +1,16 @@
 """What a file's students, questions and answers are stored as."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import insert
 from sqlalchemy.orm import Session
 
 from app.exams.models import Prompt
-from app.exams.scales import Scale, level_of
+from app.exams.scales import Scale
 from app.formats.answers import Answer, Question, Student
-from app.grading.models import Purpose
 from app.points import from_units, to_units
-from app.tables import Numbered, random_stamp
+from app.tables import Numbered
 
 Row = dict[str, Any]
 AutoMarks = dict[str, int | None]
@@ -64,23 +62,3 @@ def insert_rows(db: Session, table: type[Numbered], rows: Sequence[Row]) -> list
     if not rows:
         return []
     return sorted(db.connection().execute(insert(table).returning(table.id), rows).scalars())
-
-
-class ImportedGrades:
-    """Makes the rows of one upload's grades, which are undone together."""
-
-    def __init__(self, user_id: int, *, at_random: bool) -> None:
-        self._shared = {"user_id": user_id, "action": random_stamp(), "drawn_at_random": at_random}
-        self._levels: dict[tuple[int, Decimal], Row] = {}
-
-    def row(self, prompt: Prompt, response_id: int, points: Decimal) -> Row:
-        if (prompt.id, points) not in self._levels:
-            self._levels[prompt.id, points] = {
-                **self._shared,
-                "prompt_id": prompt.id,
-                "purpose": Purpose.IMPORT,
-                "level": level_of(prompt.scale, points),
-                "points": points,
-                "scale_version": prompt.scale_version,
-            }
-        return {**self._levels[prompt.id, points], "response_id": response_id}

@@ -13,14 +13,15 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from app.db import stop_reading, writing
-from app.exams.models import Exam, Response, Student
+from app.exams.models import Exam, Prompt, Response, Student
 from app.exams.service import lock_exam, prompts_of
 from app.formats import records
 from app.formats.answers import ReadOptions, read_answers
-from app.grading.models import Grade
+from app.grading.imports import apply_held_grades, hold_grades
+from app.grading.models import HeldGrade
 from app.tables import random_stamp
 from app.uploads.models import Upload, UploadPart
-from app.uploads.rows import ImportedGrades, auto_marks_of, insert_rows, response_row, student_row
+from app.uploads.rows import auto_marks_of, insert_rows, response_row, student_row
 
 ROWS_PER_PART = 10_000
 
@@ -87,18 +88,25 @@ def _store_answers(db: Session, exam: Exam, upload: Upload, answers: list[record
     prompt_ids = [prompt.id for prompt in prompts]
     rows = [response_row(a, prompt_ids[a.question], student_ids[a.student]) for a in answers]
     response_ids = insert_rows(db, Response, rows)
-    grades = ImportedGrades(upload.user_id, at_random=upload.scores_are_random)
+    given = [
+        (prompts[answer.question], response_id, answer.score)
+        for answer, response_id in zip(answers, response_ids, strict=True)
+        if answer.score is not None
+    ]
     # One action for all the parts, since a file's grades are undone together.
-    if given := [
-        {**grades.row(prompts[a.question], response_id, a.score), "action": upload.version}
-        for a, response_id in zip(answers, response_ids, strict=True)
-        if a.score is not None
-    ]:
-        connection.execute(insert(Grade), given)
+    at_random = upload.scores_are_random
+    hold_grades(db, exam, given, user_id=upload.user_id, action=upload.version, at_random=at_random)
 
 
 def finish_storing(db: Session, upload_id: int, encoder: str | None) -> None:
     """Call once every part is stored."""
+    graded = select(HeldGrade.prompt_id).join(Prompt).join(Upload, Upload.exam_id == Prompt.exam_id)
+    for prompt_id in db.scalars(graded.where(Upload.id == upload_id).distinct()).all():
+        with writing(db):
+            if locked := _locked(db, upload_id):
+                prompt = db.get_one(Prompt, prompt_id)
+                prompt.touch(pool=True)
+                apply_held_grades(db, locked[0], prompt)
     with writing(db):
         if locked := _locked(db, upload_id):
             exam, upload = locked

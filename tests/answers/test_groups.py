@@ -1,7 +1,7 @@
 from sqlalchemy import select
 
 from app.accounts.models import Role
-from app.grading.models import Grade
+from app.marks.models import Grade
 from tests.support.answers import marks, nodes, prompt_path, screenful, texts
 from tests.support.site import on_one_database
 

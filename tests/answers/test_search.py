@@ -59,11 +59,15 @@ def test_bulk_marking_reaches_twins_and_is_undone_as_one(teacher, quiz):
 
 
 def test_twins_with_grades_of_their_own_are_mentioned(teacher, quiz):
-    path = f"/exams/{quiz(('red', 0), ('Red', 0))['id']}/answers"
+    path = f"/exams/{quiz(('red', 0), ('Red', 1), ('RED', 0))['id']}/answers"
 
-    page = teacher.submit(path, ticked=ticked(teacher.page(path, distinct=1)), points="1").text
+    page = teacher.submit(
+        path, ticked=ticked(teacher.page(path, distinct=1))[1], points="0", apart=1
+    ).text
 
-    assert "Marked 1 answer. 1 other with the same text kept a different mark." in page
+    assert "Marked 1 answer." in page
+    page = teacher.submit(path, ticked=ticked(page)[0], points="1").text
+    assert "Marked 1 answer, and 1 more with the same text. 1 other with the same text kept" in page
 
 
 def test_a_grader_is_told_when_the_owners_mark_stands(site, teacher, quiz):
@@ -92,5 +96,5 @@ def test_bulk_grades_and_undo_over_rest(site, teacher, quiz):
     assert send((0, 0), only_ungraded=True).status_code == 409
     assert site.colleague(teacher, Role.GRADER).client.post(undo).status_code == 403
     assert marks(teacher, exam) == [(1, "human"), (0, "human")]
-    assert teacher.post(undo) == teacher.post(undo)
+    assert [teacher.post(undo)["changed"] for _ in range(2)] == [ids[:2], []]
     assert marks(teacher, exam) == [(None, "none")] * 2

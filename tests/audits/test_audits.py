@@ -59,7 +59,7 @@ def test_students_and_single_prompts_are_audited_from_the_page(teacher, marked):
     assert {card["prompt"] for card in teacher.work("/audits/2", marked.truth)} == {"Q1"}
 
     by_student, by_prompt = teacher.items(f"{marked.home}/audits")
-    assert (by_student["population"], by_prompt["population"], by_prompt["wrong"]) == (20, 20, 0)
+    assert (by_student["population"], by_prompt["population"], by_prompt["wrong"]) == (20, 17, 0)
     assert "students have the overall grade you would give" in by_student["statement"]
     assert "the marks for “Q1”" in by_prompt["statement"]
     assert by_prompt["statement"] in teacher.page(check)

@@ -16,12 +16,13 @@ from app.caching import forget_everything
 from app.calibration.models import Pick
 from app.db import writing
 from app.exams.models import Response
-from app.grading import learner
-from app.grading.models import StoredSheet
+from app.marks import machine
+from app.marks.models import StoredSheet
 from app.scoring.arrays import MACHINE
+from app.uploads.demo import demo_rows
 from tests.support.api import body, long_csv
 from tests.support.marked_exam import BANDS, MarkedExam
-from tests.support.site import DEMO_TRUTH, demo_rows, on_one_database
+from tests.support.site import DEMO_TRUTH, on_one_database
 
 TIMES = re.compile(rb"\d\d:\d\d(:[\d.]+)?")
 USUAL_QUERY = {"amount": 5, "unit": "answers", "grades": 5, "target": 1}
@@ -99,9 +100,9 @@ def seen_by(person, addresses):
 
 def turn_the_machine_upside_down(site, monkeypatch):
     """Other machine marks, wherever they are kept or made, and nothing else."""
-    fit = learner.fit
+    fit = machine.fit
     monkeypatch.setattr(
-        learner, "fit", lambda pool, rows, levels, *a, **k: fit(pool, rows, 2 - levels, *a, **k)
+        machine, "fit", lambda pool, rows, levels, *a, **k: fit(pool, rows, 2 - levels, *a, **k)
     )
     with site.db() as db, writing(db):
         for response in db.scalars(select(Response).where(Response.predicted.is_not(None))):

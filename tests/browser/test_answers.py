@@ -41,8 +41,8 @@ def test_mark_all_by_keyboard(page, api):
     by_hand = {s["text"]: s["points"] for s in api.scores(exam) if s["source"] == "human"}
     assert by_hand == dict.fromkeys([*answers[:3], first_wrong], 1)
     press_and_load(page, "u")
-    expect(page.locator(".changed")).to_have_count(4)
-    expect(page.locator(".line:not(.changed)")).to_contain_text(second_wrong)
+    expect(page.locator(".changed")).to_have_count(5)
+    expect(page.locator(".line:has([data-key=l]:checked)")).to_contain_text(second_wrong)
     assert marks(api, exam) == [(None, "none")] * 5
 
 

@@ -4,7 +4,7 @@ from sqlalchemy import func, select
 
 from app.accounts.models import Role
 from app.caching import forget_everything
-from app.grading.models import Grade, StoredSheet
+from app.marks.models import Grade, StoredSheet
 from tests.support.site import DEMO_TRUTH
 
 
@@ -36,7 +36,7 @@ def test_twins_are_graded_once_and_signs_count(teacher):
 def test_twins_follow_a_changed_grade_unless_marked_apart(teacher):
     exam, (first, second, _) = one_question(teacher, "yes", "Yes", "YES", levels="0,0.5,1")
     teacher.grade(first, 1)
-    teacher.grade(second, 0)
+    teacher.grade(second, 0, apart=True)
     assert marks(teacher, exam) == [(1, "human"), (0, "human"), (1, "twin")]
 
     teacher.grade(first, 0.5)

@@ -1,4 +1,5 @@
 import re
+from decimal import Decimal
 
 import pytest
 from sqlalchemy import select
@@ -7,8 +8,9 @@ from app.accounts.access import Caller
 from app.db import writing
 from app.exams.models import Prompt
 from app.exams.service import response_for
-from app.grading.grades import Verdict, record_grades
-from app.grading.models import Grade, StoredSheet, Viewing
+from app.grading import grades
+from app.grading.verdicts import Verdict
+from app.marks.models import Grade, Kind, StoredSheet, Viewing
 
 TEXTS = ["the sun", "the moon", "a star", "THE SUN"]
 ROWS = [(f"pupil-{number}", "Q", text) for number, text in enumerate(TEXTS)]
@@ -32,7 +34,7 @@ def give(person, path, html, points, **more):
 
 def go_back(person, path, html):
     html = person.page(path, grade=field(html, "grade_id"))
-    return html, fields(html, "replaces", "seen")
+    return html, fields(html, "replaces", "over")
 
 
 def everything(site, table):
@@ -86,7 +88,7 @@ def test_a_stale_page_overwrites_nothing(site, teacher, exam):
     teacher.grade(response, 2)
     refused = give(teacher, path, looking_back, 0, **earlier)
     assert "your change wasn’t saved" in refused
-    assert "the mark has since become 2" in refused
+    assert "Undo the last grade (2)" in refused
     assert mark_of(teacher, exam, response["id"]) == 2
 
     card = teacher.page(path)
@@ -110,7 +112,8 @@ def test_undo_is_not_offered_for_a_screenful_marked_elsewhere(site, teacher, exa
     caller, scores = Caller.of(teacher.user), teacher.scores(exam)
     with site.db() as db, writing(db):
         found = [response_for(db, caller, int(score["id"])) for score in scores[:2]]
-        record_grades(db, caller, found[0][0], [Verdict(response, 1) for _, response in found])
+        verdicts = [Verdict(one.prompt, one.id, Decimal(1), Kind.TEACH) for _, one in found]
+        grades.give(db, caller, found[0][0], verdicts)
     assert 'name="grade_id"' not in teacher.page(teach_path(exam))
 
 

@@ -6,7 +6,7 @@ import pytest
 from app.accounts.models import Role
 from app.exams.models import Prompt
 from app.exams.overall import OverallRule
-from app.grading.progress import PromptProgress, gains_most
+from app.marks.progress import PromptProgress, gains_most
 from app.planning.pace import pace_from
 from app.planning.planner import StrategyName
 from app.scoring.learner.forecast import Forecast

@@ -120,7 +120,7 @@ def test_a_prompt_that_came_after_the_table_counts_in_the_total_alone():
     )
     table = GradeTable(bands=("Fail", "Pass"), sections=("S",), section_of={7: 0}, rows=rows)
     rule = OverallRule(table=table)
-    scoring = rule.for_scoring([7, 8], Cohort(np.array([1]), np.array([0])))
+    scoring = rule.for_scoring([7, 8], Cohort(np.array([1]), np.array([0]), np.array([False])))
     both, scale = np.arange(2), np.array([0, to_units(1)])
     marks = MarkTable(
         both, both * 0, both, both, both, np.array([4, 4]), np.full((2, 2), 0.5), (scale, scale), 1

@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from app.grading import embeddings
+from app.marks import embeddings
 from app.schema import metadata
 
 

@@ -6,7 +6,7 @@ from app import caching
 from app.arrays import unpack
 from app.audits.models import Audit
 from app.exams.models import Embedding, Response
-from app.grading.models import BlindSample, Freeze, StoredSheet
+from app.marks.models import BlindSample, Freeze, StoredSheet
 from app.privacy import erasure
 from app.record.models import Action, Event
 from app.releases.models import Release
@@ -18,6 +18,7 @@ from tests.support.site import on_one_database
 
 REMOVED_WITH_THE_STUDENT = {
     *("students", "responses", "grades", "offers", "picks", "kept_pairs", "released_comments"),
+    *("held_grades", "fresh_second_marks", "screenfuls"),
 }
 REWRITTEN_OR_DISCARDED = {
     *("examples", "embeddings", "reusable_comments", "answered_calls", "gradebook_files"),
@@ -55,7 +56,7 @@ def test_every_table_is_considered():
     for name in REMOVED_WITH_THE_STUDENT - {"students"}:
         keys = metadata.tables[name].foreign_keys
         parents = {key.column.table.name for key in keys if key.ondelete == "CASCADE"}
-        assert parents & {"students", "responses"}, name
+        assert parents & {"students", "responses", "grades"}, name
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.audit.audit_size import proves, size_plans
-from app.scoring.audit.bounds import alpha, audit_order, misses, most_wrong, sample_rows, standing
+from app.scoring.audit.bounds import alpha, audit_order, carry_over, misses, most_wrong, sample_rows
 from tests.scoring.mark_tables import marked, only_rows, sum_rule, with_marks
 
 RULE = sum_rule(2, cuts=[2])
@@ -85,7 +85,7 @@ class TestByResponse:
 
     def after(self, current, frozen=FROZEN, completed=completed, prompt=None):
         sampled = np.arange(100, 104)
-        return standing(frozen, completed, current, "response", sampled, 4, RULE, prompt)
+        return carry_over(frozen, completed, current, "response", sampled, 4, RULE, prompt).standing
 
     def test_the_audits_own_corrections_count(self):
         now = self.after(self.completed)
@@ -132,7 +132,9 @@ class TestByResponse:
     def test_an_audit_of_one_prompt_ignores_the_others(self):
         completed = with_marks(FROZEN, {0: 0, 2: 1})
         current = with_marks(completed, {5: 0, 7: 0})
-        now = standing(FROZEN, completed, current, "response", np.array([100, 102]), 4, RULE, 0)
+        now = carry_over(
+            FROZEN, completed, current, "response", np.array([100, 102]), 4, RULE, 0
+        ).standing
         assert (now.total, now.machine, now.wrong) == (10, 9, 3)
 
 
@@ -142,7 +144,7 @@ class TestByStudent:
     completed = with_marks(FROZEN, {0: 0, 1: 1, 2: 1, 3: 1})
 
     def after(self, current, frozen=FROZEN, completed=completed):
-        return standing(frozen, completed, current, "student", np.arange(2), 3, RULE)
+        return carry_over(frozen, completed, current, "student", np.arange(2), 3, RULE).standing
 
     def test_the_audits_own_corrections_count(self):
         now = self.after(self.completed)

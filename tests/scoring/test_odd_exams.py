@@ -73,7 +73,7 @@ def test_nothing_breaks_and_shares_stay_shares(seed, monkeypatch):
         after = graded(table, bounds.sample_rows(table, unit, sampled), truth)
         wrong = bounds.misses(table, after, unit, sampled, rule)
         most = bounds.most_wrong(len(order), len(sampled), wrong, bounds.alpha(1))
-        now = bounds.standing(table, after, after, unit, sampled, most, rule)
+        now = bounds.carry_over(table, after, after, unit, sampled, most, rule).standing
         assert 0 <= now.share_of_all <= 1
         assert 0 <= now.share_of_machine <= 1
         assert all(one.size <= len(order) for one in size_plans(table, unit, 0.1, 0.025))

@@ -79,14 +79,14 @@ def test_who_may_see_and_regrade(site, teacher, exam):
         body = {"points": points, "reason": reason}
         return person.client.post(f"{response}/regrades", json=body).status_code
 
-    assert [regrade(one) for one in (grader, teacher)] == [201, 201]
+    assert [regrade(one) for one in (grader, teacher)] == [403, 201]
     assert [regrade(one, points=2) for one in (grader, viewer, outsider)] == [403, 403, 404]
     assert regrade(teacher, " ") == 422
     assert "/regrade" not in viewer.page(path)
     assert outsider.browser.get(path).status_code == outsider.client.get(path).status_code == 404
-    stale = teacher.submit(f"{response}/regrade", points=0, reason="x", seen=0, scale_version=0)
+    stale = teacher.submit(f"{response}/regrade", points=0, reason="x", over=0, scale_version=0)
     assert stale.status_code == 409
-    assert len(teacher.get(path)["marks"][0]["response"]["history"]) == 3
+    assert len(teacher.get(path)["marks"][0]["response"]["history"]) == 2
 
 
 def test_an_open_check_hides_the_record_and_keeps_its_answers(site, teacher):

@@ -24,6 +24,8 @@ def screenful(html, changes=None):
     fields = {}
     for line in nodes(html, ".line"):
         key = (changes or {}).get(line.css_first(".written").text())
-        choice = line.css_first("[checked]" if key is None else f"[data-key='{key}']").attributes
+        choice = line.css_first(
+            "[checked]" if key is None else f"[data-key='{key}'], [data-points='{key}']"
+        ).attributes
         fields[choice["name"]] = choice["value"]
     return fields

@@ -6,9 +6,9 @@ from sqlalchemy import func, select, update
 
 from app.accounts import credentials
 from app.accounts.models import Credential, CredentialKind, Invitation, User
-from app.comments.models import ReusableComment
 from app.db import writing
 from app.exams.models import Student
+from app.grading.models import ReusableComment
 from tests.support.api import long_csv
 from tests.support.forms import fields_of
 from tests.support.route_rules import ANSWERS, GRADEBOOK
@@ -56,9 +56,16 @@ def furnish_course(site, owner, grader, member):
 
     owner.put(f"{home}/second-marking", percent=100)
     ids["disputed"] = member.grade(member.get(f"{home}/second/next"), 2)["response"]
+    given = {one["id"]: one["grade"] for one in owner.items(f"{home}/record/marks")}
+    ids["disputed_grade"] = given[ids["disputed"]]
     member.grade(member.get(f"{home}/second/next"), 1)
     ids["offered_grade"] = member.grade(offered, 0)["id"]
     assert grader.get(f"{home}/second/next")["id"] == offered["id"]
+
+    ids["apart"] = graded.pop()["id"]
+    ids["apart_grade"] = member.post(f"/responses/{ids['apart']}/regrades", points=1, reason="Why")[
+        "id"
+    ]
 
     ids["open_audit"] = owner.post(f"/exams/{checked['id']}/audits", size=4)["id"]
     sample = f"/audits/{ids['open_audit']}/next"

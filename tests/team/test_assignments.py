@@ -26,7 +26,7 @@ def test_an_assigned_question_takes_grades_only_from_its_graders_and_owners(
         other.browser.get(f"{first}/teach"),
         other.browser.get(f"{first}/groups"),
         other.submit(f"{home}/review", response_id=held["id"], points=1),
-        other.submit(f"{answer}/regrade", points=1, reason="Why", seen=10**6, scale_version=0),
+        other.submit(f"{answer}/regrade", points=1, reason="Why", over=0, scale_version=0),
     ]
     assert all(r.status_code == 403 and "assigned to other" in r.text for r in refusals), refusals
     overview = text_of(other.page(home))

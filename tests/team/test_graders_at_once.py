@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import func, select
 
-from app.grading.models import Grade
+from app.marks.models import Grade
 from tests.support.site import on_one_database
 from tests.support.teams import add_graders
 

@@ -3,8 +3,8 @@ from sqlalchemy import update
 
 from app.db import writing
 from app.exams.models import Prompt
-from app.grading.hand_marks import hand_marks
-from app.grading.models import CLAIM_LIFETIME, Offer
+from app.marks.hand_marks import hand_marks
+from app.marks.models import CLAIM_LIFETIME, Offer
 from app.tables import now
 from tests.support.forms import send, text_of
 from tests.support.marked_exam import MarkedExam

@@ -4,8 +4,8 @@ from sqlalchemy import func, select
 
 from app.accounts.models import Role
 from app.exams.models import Embedding, Response
-from app.grading import embeddings
-from app.grading.models import Grade
+from app.marks import embeddings
+from app.marks.models import Grade
 from app.uploads import merging, preparing
 from tests.formats.exports import EXPORTS, GAS, ICE
 from tests.formats.files import as_csv
@@ -144,7 +144,7 @@ def test_a_merge_during_an_audit_keeps_the_freeze_and_counts_a_replaced_answer_a
     del frozen[student, QUESTION]
     assert frozen.items() <= teacher.marks(exam).items()
     checked = {score["student"]: score["checked"] for score in teacher.scores(exam)}
-    assert (checked[student], checked["late"]) == ("no", "no")
+    assert (checked[student], checked["late"]) == ("no", "by hand")
     assert "by audit" in checked.values()
     asked = merge(teacher, exam, [("late", "Another", "ice")]).json()
     refusal = merge(teacher, exam, [("late", "Another", "ice")], question_map=asked["choices"][1])

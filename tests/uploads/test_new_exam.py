@@ -3,7 +3,7 @@ from sqlalchemy import select
 from app.exams.models import Exam
 from app.formats import limits
 from app.formats.answers import read_answers
-from app.grading.models import Grade
+from app.marks.models import Grade
 from app.uploads import preparing, storing
 from app.uploads.models import Upload
 from tests.formats.exports import EXPORTS

@@ -10,9 +10,9 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
 from app.exams.models import Embedding
-from app.grading import embeddings
-from app.grading.models import Grade, StoredSheet
 from app.jobs import Lane, alone
+from app.marks import embeddings
+from app.marks.models import Grade, StoredSheet
 from app.tables import now
 from app.uploads import ahead, preparing, storing
 from app.uploads.expiry import expire_unsaved

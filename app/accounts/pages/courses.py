@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from app.accounts import courses, invitations
-from app.accounts.access import role_in
+from app.accounts.access import may
 from app.accounts.auth import SignedIn
 from app.accounts.models import Role
 from app.accounts.pages import Typed
+from app.accounts.permissions import Can
 from app.db import writing
 from app.web.addresses import public_link
 from app.web.context import Db
@@ -36,7 +37,7 @@ def create(request: Request, db: Db, caller: SignedIn, name: CourseName) -> Resp
 @router.get("/courses/{course_id}")
 def course_page(request: Request, db: Db, caller: SignedIn, course_id: Id) -> Response:
     course = courses.course_for(db, caller, course_id)
-    is_owner = role_in(db, caller, course.id) is Role.OWNER
+    is_owner = may(db, caller, course.id, Can.MANAGE_COURSE)
     return render(
         request,
         "accounts/course.html",

@@ -8,10 +8,17 @@ from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
 from app.answers.picks import Outcome, Pick, Seen
-from app.errors import Invalid
+from app.errors import Invalid, Refusal
+from app.grading.verdicts import OutOfDate, OwnersMark
+from app.marks.samples import InOpenCheck
 from app.web.pages import counted
 
-_PICK = re.compile(r"(\d{1,18}):(\d{1,9}):(-?\d{1,3})=(-?\d{1,5}(?:\.\d{1,4})?)")
+_PICK = re.compile(r"(\d{1,18}):(\d{1,9}):(\d{1,18}):([01])=(-?\d{1,5}(?:\.\d{1,4})?)")
+_REFUSALS: dict[type[Refusal], str] = {
+    OutOfDate: "{} had changed in the meantime, so your mark was not saved there.",
+    OwnersMark: "{} kept the mark that an owner gave.",
+    InOpenCheck: "{} must be graded blind in the open check, so your mark was not saved there.",
+}
 
 
 async def _form(request: Request) -> FormData:
@@ -21,12 +28,12 @@ async def _form(request: Request) -> FormData:
 WholeForm = Annotated[FormData, Depends(_form)]
 
 
-def parse_pick(value: object) -> Pick:
+def parse_pick(value: object, *, apart: bool = False) -> Pick:
     """From a `Seen`, an equals sign and the points."""
     if (found := _PICK.fullmatch(str(value))) is None:
         raise Invalid("That is not a mark from this page. Reload it and try again.")
-    *seen, points = found.groups()
-    return Pick(Seen(*map(int, seen)), Decimal(points))
+    response_id, scale_version, over, proposed = map(int, found.groups()[:4])
+    return Pick(Seen(response_id, scale_version, over, bool(proposed)), Decimal(found[5]), apart)
 
 
 def summary(outcome: Outcome) -> str:
@@ -39,12 +46,5 @@ def summary(outcome: Outcome) -> str:
 
 def warning(outcome: Outcome) -> str:
     """Empty if every answer got the mark that was chosen."""
-    said = []
-    if outcome.stale:
-        said.append(
-            f"{counted(outcome.stale, 'answer')} had changed in the meantime, "
-            "so your mark was not saved there."
-        )
-    if outcome.overruled:
-        said.append(f"{counted(outcome.overruled, 'answer')} kept the mark that an owner gave.")
-    return " ".join(said)
+    refusals = outcome.refusals.items()
+    return " ".join(_REFUSALS[why].format(counted(count, "answer")) for why, count in refusals)

@@ -7,19 +7,19 @@ from urllib.parse import urlencode
 import numpy as np
 from fastapi import Form, Query, Request, Response
 
-from app.accounts.access import role_in
+from app.accounts.access import may
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.answers import screens
 from app.answers.matching import likeliest_source
 from app.answers.pages.forms import WholeForm, parse_pick, warning
-from app.answers.picks import mark_picks
 from app.db import writing
 from app.exams.models import Exam, Prompt
 from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading import grades
 from app.grading.assignments import require_assigned
-from app.grading.hand_marks import hand_marks
+from app.grading.pages.undoing import undone_in_words
+from app.marks.hand_marks import hand_marks
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import page_router, redirect, render
@@ -44,13 +44,13 @@ def _onward(db: Db, caller: SignedIn, exam: Exam, prompt: Prompt) -> str:
 
 @router.get("/exams/{exam_id}/groups")
 def start(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
-    left = screens.unfinished(db, caller, exam_for(db, caller, exam_id, Role.GRADER))
+    left = screens.unfinished(db, caller, exam_for(db, caller, exam_id, Can.GRADE))
     return redirect(request, _url(left[0][0].id, []) if left else f"/exams/{exam_id}/groups/done")
 
 
 @router.get("/exams/{exam_id}/groups/done")
 def done(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
-    exam = exam_for(db, caller, exam_id, Role.GRADER)
+    exam = exam_for(db, caller, exam_id, Can.GRADE)
     hands = [hand_marks(db, prompt) for prompt in prompts_of(db, exam)]
     return render(
         request,
@@ -71,13 +71,13 @@ def groups(
     later: PutOff,
     undone: Id | None = None,
 ) -> Response:
-    exam, prompt = prompt_for(db, caller, prompt_id, Role.GRADER)
+    exam, prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
     require_assigned(db, caller, exam, [prompt])
     chosen = screens.levels_given(db, prompt, undone) if undone else {}
     screen = screens.screen_of(db, caller, exam, prompt, later, chosen)
     last = screens.last_grade(db, caller, exam)
     is_fresh = last is None and len(hand_marks(db, prompt).taught_rows) == 0
-    may_reuse = is_fresh and role_in(db, caller, exam.course_id) is Role.OWNER
+    may_reuse = is_fresh and may(db, caller, exam.course_id, Can.SET_UP)
     return render(
         request,
         "answers/groups.html",
@@ -97,15 +97,18 @@ def groups(
 def confirm(
     request: Request, db: Db, caller: SignedIn, prompt_id: Id, later: PutOff, form: WholeForm
 ) -> Response:
-    picks = []
+    picks, put_off = [], []
     for name, value in form.multi_items():
-        if put_off := LATER.fullmatch(str(value)):
-            later.append(int(put_off[1]))
+        if left := LATER.fullmatch(str(value)):
+            put_off.append(int(left[1]))
         elif name.startswith("mark"):
             picks.append(parse_pick(value))
+        elif name.startswith("apart") and value:
+            picks.append(parse_pick(value, apart=True))
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.GRADER)
-        outcome = mark_picks(db, caller, exam, picks, machine_visible=True)
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
+        outcome = screens.confirm(db, caller, exam, prompt, picks, put_off)
+    later += put_off
     is_finished = len(screens.waiting_places(db, exam, hand_marks(db, prompt), later)) == 0
     url = _onward(db, caller, exam, prompt) if is_finished else _url(prompt.id, later)
     return redirect(request, url, warning(outcome))
@@ -121,6 +124,8 @@ def undo(
     grade_id: Annotated[Id, Form()],
 ) -> Response:
     with writing(db):
-        undone = grades.undo(db, caller, exam_for(db, caller, exam_id, Role.GRADER), grade_id)
-    url = _url(undone.prompt_id, later, undone=undone.id)
-    return redirect(request, url, "Undone. Change what you need to, and confirm again.")
+        undone = grades.undo(db, caller, exam_for(db, caller, exam_id, Can.GRADE), grade_id)
+    again = screens.put_off_with(db, grade_id)
+    url = _url(undone.grade.prompt_id, [one for one in later if one not in again], undone=grade_id)
+    notice = f"{undone_in_words(undone)} Change what you need to, and confirm again."
+    return redirect(request, url, notice)

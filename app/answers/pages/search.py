@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from app.accounts.access import Caller
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.answers.pages.forms import parse_pick, summary
 from app.answers.picks import mark_picks
 from app.answers.search import Filters, search
@@ -15,7 +15,8 @@ from app.db import writing
 from app.errors import Invalid
 from app.exams.service import exam_for, prompts_of
 from app.grading import grades
-from app.grading.blindness import reveal
+from app.grading.pages.undoing import undone_in_words
+from app.marks.blindness import reveal
 from app.scoring.arrays import Source
 from app.web.context import Db
 from app.web.fields import Id, Points
@@ -98,19 +99,19 @@ def mark_found(
     ticked: Annotated[list[str], Form(default_factory=list, max_length=PAGE_SIZE)],
     points: Annotated[str, Form()] = "",
     mark: Annotated[str, Form()] = "",
+    apart: Annotated[bool, Form()] = False,
     undo: Annotated[Id | None, Form()] = None,
 ) -> Response:
     """One row's `mark`, `points` for the `ticked` rows, or a grade to `undo`."""
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.GRADER)
+        exam = exam_for(db, caller, exam_id, Can.GRADE)
         reveal(db, caller, exam)
         if undo:
-            grades.undo(db, caller, exam, undo)
-            remark, grade_id = "Undone.", None
+            remark, grade_id = undone_in_words(grades.undo(db, caller, exam, undo)), None
         elif mark or (ticked and points):
             values = [mark] if mark else [f"{seen}={points}" for seen in ticked]
-            picks = [parse_pick(value) for value in values]
-            outcome = mark_picks(db, caller, exam, picks, machine_visible=True)
+            picks = [parse_pick(value, apart=apart) for value in values]
+            outcome = mark_picks(db, caller, exam, picks)
             remark, grade_id = summary(outcome), outcome.grade_id
         else:
             raise Invalid("Tick the answers to mark, and choose their points.")

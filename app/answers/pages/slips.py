@@ -6,12 +6,14 @@ from fastapi import Form, Request, Response
 
 from app.accounts.access import Caller
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.answers import slips
 from app.answers.pages.forms import parse_pick, summary
+from app.answers.picks import mark_picks
 from app.db import writing
 from app.exams.service import exam_for
 from app.grading import grades
+from app.grading.pages.undoing import undone_in_words
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import page_router, render
@@ -31,7 +33,7 @@ def _show(
     remark: str = "",
     grade_id: int | None = None,
 ) -> Response:
-    exam = exam_for(db, caller, exam_id, Role.GRADER)
+    exam = exam_for(db, caller, exam_id, Can.GRADE)
     found = slips.slips_of(db, caller, exam)
     page = page_of(len(found), number, PAGE_SIZE)
     return render(
@@ -67,14 +69,13 @@ def settle(
 ) -> Response:
     """A grade to `undo`, a pair to keep as it is, or one side's new `mark`."""
     with writing(db):
-        exam, grade_id = exam_for(db, caller, exam_id, Role.GRADER), None
+        exam, grade_id = exam_for(db, caller, exam_id, Can.GRADE), None
         if undo:
-            grades.undo(db, caller, exam, undo)
-            remark = "Undone."
+            remark = undone_in_words(grades.undo(db, caller, exam, undo))
         elif first and second and not mark:
             slips.keep_both(db, exam, (first, second))
             remark = "Both marks stay as they are."
         else:
-            outcome = slips.fix(db, caller, exam, parse_pick(mark))
+            outcome = mark_picks(db, caller, exam, [parse_pick(mark)])
             remark, grade_id = summary(outcome), outcome.grade_id
     return _show(request, db, caller, exam_id, page, remark, grade_id)

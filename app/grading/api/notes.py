@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import response_for
 from app.grading import notes
@@ -34,7 +34,7 @@ class NotesOut(BaseModel):
 def set_comment(db: Db, caller: TokenHolder, response_id: Id, body: CommentIn) -> NotesOut:
     """Set the comment that goes to this student with their mark."""
     with writing(db):
-        _, response = response_for(db, caller, response_id, Role.GRADER)
+        _, response = response_for(db, caller, response_id, Can.GRADE)
         notes.set_comment(response, body.comment)
     return NotesOut.model_validate(response)
 
@@ -43,6 +43,6 @@ def set_comment(db: Db, caller: TokenHolder, response_id: Id, body: CommentIn) -
 def set_flag(db: Db, caller: TokenHolder, response_id: Id, body: FlagIn) -> NotesOut:
     """Flag a response for the course's graders. Students never see the note."""
     with writing(db):
-        _, response = response_for(db, caller, response_id, Role.GRADER)
+        _, response = response_for(db, caller, response_id, Can.GRADE)
         notes.set_flag(response, body.flag)
     return NotesOut.model_validate(response)

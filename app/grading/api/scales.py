@@ -6,11 +6,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.scales import Level, make_scale
 from app.exams.service import prompt_for
-from app.grading import rubric
+from app.grading import scales
 from app.points import MAX_LEVELS
 from app.web.context import Db
 from app.web.fields import Id, Points, Prose
@@ -49,6 +49,6 @@ def set_scale(db: Db, caller: TokenHolder, prompt_id: Id, body: ScaleIn) -> Scal
         Level(one.points, one.name or "", one.description, one.feedback) for one in body.levels
     )
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
-        rubric.set_scale(db, exam, prompt, scale, {one.old: one.new for one in body.carry})
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
+        scales.set_scale(db, exam, prompt, scale, {one.old: one.new for one in body.carry})
     return ScaleOut(levels=[LevelBody(**vars(level)) for level in scale])

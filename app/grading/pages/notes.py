@@ -1,4 +1,4 @@
-"""Parts of a page that deal with one answer: its comment, flag, writer and machine mark."""
+"""Parts of a page that deal with one answer: its comment and its flag."""
 
 from typing import Annotated
 
@@ -7,15 +7,13 @@ from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
-from app.comments.service import keep_for_reuse, reusable_comments, stop_reusing
+from app.accounts.permissions import Can
 from app.db import writing
-from app.errors import Conflict
 from app.exams import models
 from app.exams.service import prompt_for, response_for
 from app.grading import notes
-from app.grading.changes import twin_ids
-from app.grading.guesses import guess_for
+from app.grading.comments import keep_for_reuse, reusable_comments, stop_reusing
+from app.marks.hand_marks import twin_ids
 from app.web.context import Db
 from app.web.fields import Id, Prose
 from app.web.pages import page_router, render
@@ -56,7 +54,7 @@ def save_comment(
     form: Annotated[CommentForm, Form()],
 ) -> Response:
     with writing(db):
-        _, response = response_for(db, caller, response_id, Role.GRADER)
+        _, response = response_for(db, caller, response_id, Can.GRADE)
         notes.set_comment(response, form.comment, form.seen)
         if form.reuse and response.comment:
             keep_for_reuse(db, response.prompt, response.comment)
@@ -70,7 +68,7 @@ def save_flag(
     request: Request, db: Db, caller: SignedIn, response_id: Id, form: Annotated[FlagForm, Form()]
 ) -> Response:
     with writing(db):
-        _, response = response_for(db, caller, response_id, Role.GRADER)
+        _, response = response_for(db, caller, response_id, Can.GRADE)
         notes.set_flag(response, None if form.remove else form.note, form.seen)
     return _saved(request, db, response, "flag")
 
@@ -78,22 +76,6 @@ def save_flag(
 @router.post("/prompts/{prompt_id}/comments/{comment_id}/remove")
 def remove_reusable(db: Db, caller: SignedIn, prompt_id: Id, comment_id: Id) -> Response:
     with writing(db):
-        _, prompt = prompt_for(db, caller, prompt_id, Role.GRADER)
+        _, prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
         stop_reusing(db, prompt, comment_id)
     return Response()
-
-
-@router.get("/responses/{response_id}/writer")
-def writer(request: Request, db: Db, caller: SignedIn, response_id: Id) -> Response:
-    _, response = response_for(db, caller, response_id)
-    return render(request, "grading/_writer.html", student=response.student)
-
-
-@router.get("/responses/{response_id}/guess")
-def guess(request: Request, db: Db, caller: SignedIn, response_id: Id) -> Response:
-    exam, response = response_for(db, caller, response_id, Role.GRADER)
-    try:
-        found, refusal = guess_for(db, caller, exam, response), ""
-    except Conflict as conflict:
-        found, refusal = None, conflict.message
-    return render(request, "grading/_guess.html", guess=found, refusal=refusal)

@@ -8,16 +8,16 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import Invalid
 from app.exams.models import Exam
 from app.exams.service import exam_for
-from app.grading.budget import budget_of, count_for_share
-from app.grading.review_queue import strategy_of
 from app.planning import planner
 from app.planning.pace import pace_of
 from app.planning.planner import StrategyName
+from app.queues.budget import budget_of, count_for_share
+from app.queues.review import strategy_of
 from app.scoring.review.planner import Outlook
 from app.web.context import Db
 from app.web.fields import Id, Total
@@ -86,14 +86,14 @@ def set_budget(db: Db, caller: TokenHolder, exam_id: Id, body: BudgetIn) -> Budg
     amounts = body.model_dump(exclude={"strategy"}, exclude_none=True)
     if len(amounts) > 1:
         raise Invalid("Give one of count, share, minutes and goal, not several.")
-    exam, more = exam_for(db, caller, exam_id, Role.OWNER), None
+    exam, more = exam_for(db, caller, exam_id, Can.PLAN), None
     strategy = body.strategy or strategy_of(exam)
     if body.minutes is not None:
         more = planner.grades_for(db, caller, exam, body.minutes, "minutes", strategy)
     if body.goal is not None:
         more = planner.grades_for(db, caller, exam, 100 * body.goal, "goal", strategy)
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.PLAN)
         exam.review_strategy = body.strategy or exam.review_strategy
         if more is not None:
             planner.allow_more(db, exam, more)

@@ -4,7 +4,7 @@ from fastapi import APIRouter, UploadFile
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import exam_for
 from app.planning import history
@@ -51,14 +51,14 @@ def set_history(
     score_column: Column = None,
 ) -> HistoryOut:
     """Past marks by the other system and a human: `prompt`, `predicted`, `score`, `student`."""
-    exam_for(db, caller, exam_id, Role.OWNER)
+    exam_for(db, caller, exam_id, Can.SET_UP)
     past = history.read_history(file.file.read(), predicted_column, score_column)
     with writing(db):
-        left_out = history.set_history(db, exam_for(db, caller, exam_id, Role.OWNER), past)
+        left_out = history.set_history(db, exam_for(db, caller, exam_id, Can.SET_UP), past)
     return HistoryOut(left_out=left_out)
 
 
 @router.delete("/exams/{exam_id}/history", status_code=204)
 def forget_history(db: Db, caller: TokenHolder, exam_id: Id) -> None:
     with writing(db):
-        history.forget_history(db, exam_for(db, caller, exam_id, Role.OWNER))
+        history.forget_history(db, exam_for(db, caller, exam_id, Can.SET_UP))

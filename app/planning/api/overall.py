@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.models import Exam
 from app.exams.overall import Band, rule_of
 from app.exams.service import exam_for, prompts_of
 from app.formats.lookup import read_lookup
-from app.grading.blindness import marks_for
-from app.grading.freezes import set_rule
+from app.grading.freezing import set_rule
+from app.marks.reading import marks_for
 from app.planning import outside_points, rules
 from app.planning.distribution import distribution_of
 from app.web.context import Db
@@ -109,7 +109,7 @@ def set_overall(db: Db, caller: TokenHolder, exam_id: Id, body: RuleIn) -> RuleO
     """Weigh the prompts, and name bands of the weighted total. A change ends the bound."""
     bands = None if body.bands is None else [Band(**vars(band)) for band in body.bands]
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.SET_UP)
         rule = rules.revised(rule_of(exam), prompts_of(db, exam), bands, body.weights)
         set_rule(db, exam, rule)
     return RuleOut.of(db, exam)
@@ -118,17 +118,17 @@ def set_overall(db: Db, caller: TokenHolder, exam_id: Id, body: RuleIn) -> RuleO
 @router.put("/exams/{exam_id}/overall/table")
 def set_table(db: Db, caller: TokenHolder, exam_id: Id, file: UploadFile) -> RuleOut:
     """Grade by a look-up table over section totals, in place of bands. That ends the bound."""
-    exam_for(db, caller, exam_id, Role.OWNER)
+    exam_for(db, caller, exam_id, Can.SET_UP)
     lookup = read_lookup(file.file.read())
     with writing(db):
-        rules.set_table(db, exam := exam_for(db, caller, exam_id, Role.OWNER), lookup)
+        rules.set_table(db, exam := exam_for(db, caller, exam_id, Can.SET_UP), lookup)
     return RuleOut.of(db, exam)
 
 
 @router.delete("/exams/{exam_id}/overall/table", status_code=204)
 def remove_table(db: Db, caller: TokenHolder, exam_id: Id) -> None:
     with writing(db):
-        rules.set_table(db, exam_for(db, caller, exam_id, Role.OWNER), None)
+        rules.set_table(db, exam_for(db, caller, exam_id, Can.SET_UP), None)
 
 
 @router.get("/exams/{exam_id}/overall/outside-points")
@@ -147,10 +147,10 @@ def set_outside_points(
     leave_out_unmatched: Annotated[bool, Form()] = False,
 ) -> OutsideOut:
     """Replace the points from elsewhere with a file's, a row a student. That ends the bound."""
-    exam_for(db, caller, exam_id, Role.OWNER)
+    exam_for(db, caller, exam_id, Can.SET_UP)
     points = outside_points.read_points(file.file.read(), points_column, student_column)
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.SET_UP)
         left = outside_points.set_points(db, exam, points, leave_out_unmatched=leave_out_unmatched)
     return OutsideOut(**asdict(outside_points.outside_points_of(db, exam)), unmatched=left)
 
@@ -158,14 +158,14 @@ def set_outside_points(
 @router.delete("/exams/{exam_id}/overall/outside-points", status_code=204)
 def remove_outside_points(db: Db, caller: TokenHolder, exam_id: Id) -> None:
     with writing(db):
-        outside_points.set_points(db, exam_for(db, caller, exam_id, Role.OWNER), {})
+        outside_points.set_points(db, exam_for(db, caller, exam_id, Can.SET_UP), {})
 
 
 @router.get("/exams/{exam_id}/overall/distribution")
 def get_distribution(db: Db, caller: TokenHolder, exam_id: Id) -> DistributionOut:
     """A histogram of the students' totals, and how many are in each band."""
     exam = exam_for(db, caller, exam_id)
-    found = distribution_of(db, exam, marks_for(db, caller, exam))
+    found = distribution_of(marks_for(db, caller, exam))
     return DistributionOut(
         bins=[BinOut(min_points=start, students=count) for start, count in found.bins.items()],
         bands=[BandCountOut(name=name, students=count) for name, count in found.bands],

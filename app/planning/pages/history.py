@@ -4,9 +4,8 @@ from typing import Annotated
 
 from fastapi import Form, Request, Response, UploadFile
 
-from app.accounts.access import role_in
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import exam_for
 from app.formats.errors import listed
@@ -27,7 +26,6 @@ def other_system(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Res
         request,
         "planning/other_system.html",
         exam=exam,
-        role=role_in(db, caller, exam.course_id),
         records=history.records_of(db, caller, exam),
     )
 
@@ -42,10 +40,10 @@ def upload_history(
     predicted_column: Column = "",
     score_column: Column = "",
 ) -> Response:
-    exam_for(db, caller, exam_id, Role.OWNER)
+    exam_for(db, caller, exam_id, Can.SET_UP)
     past = history.read_history(file.file.read(), predicted_column, score_column)
     with writing(db):
-        left_out = history.set_history(db, exam_for(db, caller, exam_id, Role.OWNER), past)
+        left_out = history.set_history(db, exam_for(db, caller, exam_id, Can.SET_UP), past)
     notice = "The past marks were saved."
     if left_out:
         notice += f" Left out, since this exam has no such question: {listed(left_out, 4)}."
@@ -55,5 +53,5 @@ def upload_history(
 @router.post("/exams/{exam_id}/other-system/forget")
 def forget_history(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     with writing(db):
-        history.forget_history(db, exam_for(db, caller, exam_id, Role.OWNER))
+        history.forget_history(db, exam_for(db, caller, exam_id, Can.SET_UP))
     return redirect(request, f"/exams/{exam_id}/other-system", "The past marks were removed.")

@@ -8,9 +8,8 @@ from fastapi import Form, Request, Response, UploadFile
 from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy.orm import Session
 
-from app.accounts.access import role_in
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.charts import Bar, Cut, bar_chart
 from app.db import writing
 from app.errors import Conflict, Invalid, Refusal
@@ -19,9 +18,11 @@ from app.exams.overall import Band, OverallRule, rule_of
 from app.exams.service import exam_for, prompts_of
 from app.formats.errors import listed
 from app.formats.lookup import read_lookup
-from app.grading.blindness import is_blind, marks_for
-from app.grading.exam_marks import ExamMarks
-from app.grading.freezes import held_freeze, set_rule
+from app.grading.freezing import set_rule
+from app.marks.blindness import is_blind
+from app.marks.exam_marks import ExamMarks
+from app.marks.holds import frozen_prompt_ids
+from app.marks.reading import marks_for
 from app.planning import outside_points, rules
 from app.planning.distribution import distribution_of
 from app.planning.pages.history import Column
@@ -55,8 +56,8 @@ class RuleForm(BaseModel):
         return rules.revised(rule, prompts, None if rule.table and not bands else bands, weights)
 
 
-def _spread(db: Session, exam: Exam, marks: ExamMarks) -> dict[str, Any]:
-    found, chart = distribution_of(db, exam, marks), None
+def _spread(marks: ExamMarks) -> dict[str, Any]:
+    found, chart = distribution_of(marks), None
     if found.bins:
         first, width = next(iter(found.bins)), found.bin_width
         cuts = [
@@ -82,13 +83,12 @@ def editor(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
         request,
         "planning/overall.html",
         exam=exam,
-        role=role_in(db, caller, exam.course_id),
         rule=rule,
         prompts=prompts,
         warnings=rules.warnings_about(rule, prompts),
         outside=outside_points.outside_points_of(db, exam),
-        frozen=held_freeze(db, exam) is not None,
-        spread=None if blind else _spread(db, exam, marks_for(db, caller, exam)),
+        frozen=bool(frozen_prompt_ids(db, exam)),
+        spread=None if blind else _spread(marks_for(db, caller, exam)),
         from_units=from_units,
     )
 
@@ -105,7 +105,7 @@ def preview(
     except Refusal:
         # Half typed. Saving says what is wrong; until then the last picture stays.
         return Response(status_code=204)
-    spread = _spread(db, exam, replace(marks, overall_rule=rule))
+    spread = _spread(replace(marks, overall_rule=rule))
     return render(request, "planning/_spread.html", spread=spread, unsaved=rule != rule_of(exam))
 
 
@@ -114,7 +114,7 @@ def save(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, form: Annotated[RuleForm, Form()]
 ) -> Response:
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.SET_UP)
         set_rule(db, exam, form.applied_to(db, exam))
     return _back(request, exam_id, "The rule was saved.")
 
@@ -123,17 +123,17 @@ def save(
 def upload_table(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, file: UploadFile
 ) -> Response:
-    exam_for(db, caller, exam_id, Role.OWNER)
+    exam_for(db, caller, exam_id, Can.SET_UP)
     lookup = read_lookup(file.file.read())
     with writing(db):
-        rules.set_table(db, exam_for(db, caller, exam_id, Role.OWNER), lookup)
+        rules.set_table(db, exam_for(db, caller, exam_id, Can.SET_UP), lookup)
     return _back(request, exam_id, "Overall grades now come from the look-up table.")
 
 
 @router.post("/exams/{exam_id}/overall/table/remove")
 def remove_table(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     with writing(db):
-        rules.set_table(db, exam_for(db, caller, exam_id, Role.OWNER), None)
+        rules.set_table(db, exam_for(db, caller, exam_id, Can.SET_UP), None)
     return _back(request, exam_id, "The look-up table was removed.")
 
 
@@ -148,10 +148,10 @@ def upload_points(
     student_column: Column = "",
     leave_out_unmatched: Annotated[bool, Form()] = False,
 ) -> Response:
-    exam_for(db, caller, exam_id, Role.OWNER)
+    exam_for(db, caller, exam_id, Can.SET_UP)
     given = outside_points.read_points(file.file.read(), points_column, student_column)
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.SET_UP)
         left = outside_points.set_points(db, exam, given, leave_out_unmatched=leave_out_unmatched)
     notice = "The points were saved."
     if left:
@@ -163,7 +163,7 @@ def upload_points(
 @router.post("/exams/{exam_id}/overall/outside-points/remove")
 def remove_points(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     with writing(db):
-        outside_points.set_points(db, exam_for(db, caller, exam_id, Role.OWNER), {})
+        outside_points.set_points(db, exam_for(db, caller, exam_id, Can.SET_UP), {})
     return _back(request, exam_id, "The points from elsewhere were removed.")
 
 

@@ -7,21 +7,20 @@ from fastapi import Form, Query, Request, Response
 from markupsafe import Markup
 from pydantic import BaseModel, Field
 
-from app.accounts.access import role_in
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.charts import Point, Series, line_chart
 from app.db import writing
 from app.errors import Refusal
 from app.exams.overall import rule_of
 from app.exams.service import exam_for, prompts_of, response_counts
-from app.grading.blindness import is_blind
-from app.grading.budget import budget_of
-from app.grading.hand_marks import hand_marks
-from app.grading.review_queue import strategy_of
+from app.marks.blindness import is_blind
+from app.marks.hand_marks import hand_marks
 from app.planning import planner
 from app.planning.pace import pace_of
 from app.planning.planner import Measure, StrategyName
+from app.queues.budget import budget_of
+from app.queues.review import strategy_of
 from app.scoring.arrays import NO_LEVEL
 from app.scoring.review.planner import Plan
 from app.web.context import Db
@@ -52,7 +51,6 @@ def plan(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
         request,
         "planning/plan.html",
         exam=exam,
-        role=role_in(db, caller, exam.course_id),
         budget=budget_of(db, exam),
         answers=sum(response_counts(db, exam).values()),
         pace=pace_of(db, caller, exam),
@@ -80,7 +78,6 @@ def forecast(
         "planning/_forecast.html",
         problem=None,
         exam=exam,
-        role=role_in(db, caller, exam.course_id),
         has_bands=bool(rule_of(exam).band_names),
         forecast=found,
         grades=grades,
@@ -109,11 +106,11 @@ def _chart(found: Plan, grades: int, strategy: str) -> Markup:
 def set_budget(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, wish: Annotated[Wish, Form()]
 ) -> Response:
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
+    exam = exam_for(db, caller, exam_id, Can.PLAN)
     strategy = wish.strategy or strategy_of(exam)
     grades = planner.grades_for(db, caller, exam, wish.amount, wish.unit, strategy)
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.PLAN)
         exam.review_strategy = strategy
         planner.allow_more(db, exam, grades)
     return redirect(request, f"/exams/{exam.id}/review")
@@ -128,10 +125,10 @@ def follow_split(
     grades: Annotated[int, Form(ge=0, le=10**8)],
     strategy: Annotated[StrategyName, Form()],
 ) -> Response:
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
+    exam = exam_for(db, caller, exam_id, Can.PLAN)
     proposal = planner.propose(db, caller, exam, grades, strategy)
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.PLAN)
         exam.review_strategy = strategy
         planner.agree(db, exam, proposal)
     return redirect(request, f"/exams/{exam.id}", "“Continue” now follows that plan.")

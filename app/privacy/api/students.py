@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.exams.service import student_for
 from app.points import from_units
 from app.privacy import erasure
@@ -91,7 +91,7 @@ def export_student(db: Db, caller: TokenHolder, student_id: Id) -> StudentExport
 @router.get("/students/{student_id}/erasure")
 def preview_erasure(db: Db, caller: TokenHolder, student_id: Id) -> ErasureOut:
     """What erasing the student would reach, and where else they may be."""
-    exam, student = student_for(db, caller, student_id, Role.OWNER)
+    exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
     elsewhere = [
         Namesake(
             id=one.id, student=one.key, name=one.name, exam=its.id, in_trash=bool(its.deleted_at)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Form, Request, Response
 
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.exams.service import student_for
 from app.privacy import erasure
 from app.privacy.api.students import StudentExport
@@ -19,7 +19,7 @@ router = page_router()
 
 @router.get("/students/{student_id}/data")
 def data_page(request: Request, db: Db, caller: SignedIn, student_id: Id) -> Response:
-    exam, student = student_for(db, caller, student_id, Role.OWNER)
+    exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
     return render(
         request,
         "privacy/student.html",
@@ -45,7 +45,7 @@ def erase_student(
     student_id: Id,
     end_freeze: Annotated[bool, Form()] = False,
 ) -> Response:
-    _, student = student_for(db, caller, student_id, Role.OWNER)
+    _, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
     elsewhere = erasure.namesakes(db, caller, student)
     exam = erasure.erase(db, caller, student_id, end_freeze=end_freeze)
     notice = f"The student was erased from “{exam.name[:80]}”."

@@ -5,10 +5,8 @@ from fastapi import Request, Response
 from app.accounts.auth import SignedIn
 from app.charts import Series, line_chart
 from app.exams.service import prompt_for, response_for
-from app.grading.blindness import reveal
-from app.grading.hand_marks import hand_marks
-from app.grading.marking import sheet_of
-from app.grading.progress import progress_of
+from app.marks.progress import progress_of
+from app.marks.reading import prompt_marks_for
 from app.questions.explaining import reasons_for
 from app.questions.learning import advice_for, curve_of, level_shares
 from app.web.context import Db
@@ -21,9 +19,8 @@ router = page_router()
 @router.get("/prompts/{prompt_id}")
 def question(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Response:
     exam, prompt = prompt_for(db, caller, prompt_id)
-    reveal(db, caller, exam)
-    sheet = sheet_of(db, prompt)
-    progress, shares = progress_of(prompt, sheet), level_shares(hand_marks(db, prompt), sheet)
+    (marks,) = prompt_marks_for(db, caller, exam, [prompt])
+    progress, shares = progress_of(prompt, marks.sheet), level_shares(marks.hand, marks.sheet)
     return render(
         request,
         "questions/question.html",
@@ -39,8 +36,7 @@ def question(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Respo
 def curve(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Response:
     """Loaded after the page, since it refits the model a dozen times."""
     exam, prompt = prompt_for(db, caller, prompt_id)
-    reveal(db, caller, exam)
-    points = curve_of(db, prompt)
+    points = curve_of(db, *prompt_marks_for(db, caller, exam, [prompt]))
     line = Series(
         "Forecast",
         [point.grades for point in points],

@@ -7,14 +7,14 @@ from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import Conflict, Invalid
 from app.exams.scales import Level, Scale, make_scale
 from app.exams.service import prompt_for
 from app.formats.numbers import parse_points
-from app.grading import rubric
-from app.grading.freezes import held_freeze
+from app.grading import scales
+from app.marks.holds import frozen_prompt_ids
 from app.points import MAX_LEVELS
 from app.scoring.learner.selection import STRATEGIES
 from app.web.context import Db
@@ -67,7 +67,7 @@ def _meaning(scale: Scale) -> list[tuple[Decimal, str, str]]:
 
 @router.get("/prompts/{prompt_id}/settings")
 def settings(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Response:
-    exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
+    exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
     return render(
         request, "questions/settings.html", exam=exam, prompt=prompt, strategies=list(STRATEGIES)
     )
@@ -85,9 +85,9 @@ def set_wording(
     case_sensitive: Annotated[bool, Form()] = False,
 ) -> Response:
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
-        rubric.set_wording(db, exam, prompt, _typed(text), _typed(reference), case_sensitive)
-        rubric.set_strategy(prompt, strategy)
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
+        scales.set_wording(db, exam, prompt, _typed(text), _typed(reference), case_sensitive)
+        scales.set_strategy(prompt, strategy)
     return redirect(request, f"/prompts/{prompt.id}/settings", "The question was saved.")
 
 
@@ -98,10 +98,10 @@ def set_scale(
     rows, carry = form.rows(), form.carry()
     scale = make_scale(filter(None, rows))
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
         if form.scale_version != prompt.scale_version:
             raise Conflict("The scale was changed elsewhere. Reload the page to see it.")
-        in_use = rubric.points_in_use(db, prompt)
+        in_use = scales.points_in_use(db, prompt)
         if _meaning(scale) != _meaning(prompt.scale) and set(in_use) - carry.keys():
             return render(
                 request,
@@ -110,7 +110,7 @@ def set_scale(
                 rows=rows,
                 scale=scale,
                 in_use=in_use,
-                frozen=held_freeze(db, exam) is not None,
+                frozen=prompt.id in frozen_prompt_ids(db, exam),
             )
-        rubric.set_scale(db, exam, prompt, scale, carry)
+        scales.set_scale(db, exam, prompt, scale, carry)
     return redirect(request, f"/prompts/{prompt.id}/settings", "The scale was saved.")

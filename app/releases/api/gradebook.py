@@ -9,9 +9,9 @@ from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.exams.service import exam_for
 from app.formats.gradebooks import read_gradebook
+from app.marks.exam_marks import MissingPoints
 from app.releases.editions import LIVE, Edition, Which, edition_for, note_taken
 from app.releases.gradebooks import FilledGradebook, Include, fill_gradebook
-from app.releases.lines import MissingPoints
 from app.releases.received import contents
 from app.web.context import Db
 from app.web.fields import Id, Total

@@ -9,18 +9,12 @@ from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
 from app.exams.service import exam_for
+from app.marks.exam_marks import MissingPoints
+from app.marks.totals import Gap
 from app.releases.api.paging import NOT_MODIFIED, Paged, Window
 from app.releases.editions import LIVE, Which, edition_for, note_taken
 from app.releases.exports import Format, described, export, table_at
-from app.releases.lines import (
-    AnswerLine,
-    Checked,
-    Gap,
-    MissingPoints,
-    StudentLine,
-    answer_lines,
-    student_lines,
-)
+from app.releases.lines import AnswerLine, Checked, StudentLine, answer_lines, student_lines
 from app.web.context import Db
 from app.web.fields import Id, Listing, Points, Total
 from app.web.pages import attachment
@@ -44,6 +38,8 @@ class ScoreOut(BaseModel):
     source: SourceName
     confidence: float | None = Field(description="The machine's own estimate, for its marks.")
     checked: Checked
+    confirmed: bool = Field(description="Whether a person chose it with a proposal in view.")
+    apart: bool = Field(description="Whether the student was set apart from their twins.")
     feedback: str = Field(description="The level's.")
     comment: str = Field(description="For this student alone.")
 

@@ -11,9 +11,9 @@ from app.accounts.auth import TokenHolder
 from app.db import writing
 from app.errors import Conflict
 from app.exams.service import exam_for
-from app.grading.blindness import reveal
-from app.grading.freezes import pin_for_listing, pinned_marks
-from app.grading.models import Freeze, FreezeKind
+from app.grading.freezing import pin_for_listing
+from app.marks.models import Freeze, FreezeKind
+from app.marks.reading import marks_for
 from app.releases.editions import LIVE, Edition, edition_for, note_taken, unreleased_edition
 from app.web.context import Db
 from app.web.fields import Id
@@ -75,11 +75,11 @@ class Pager:
     def _pinned(self, listing: int) -> Edition:
         db = self.db
         exam = exam_for(db, self.caller, self.exam_id)
-        reveal(db, self.caller, exam, "exported")
         freeze = db.get(Freeze, listing)
         if freeze is None or freeze.exam_id != exam.id or freeze.kind is not FreezeKind.LISTING:
             raise Conflict("This listing has expired. Start again from its first page.")
-        return unreleased_edition(db, self.caller, exam, pinned_marks(db, listing))
+        marks = marks_for(db, self.caller, exam, "exported", listing)
+        return unreleased_edition(db, self.caller, exam, marks)
 
     def _tag(self, edition: Edition) -> str:
         """It covers the whole listing, so that polling its first page is enough."""

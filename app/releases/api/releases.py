@@ -8,11 +8,12 @@ from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.exams.service import exam_for
+from app.marks.blindness import refuse_auditor
 from app.releases import service
 from app.releases.api.paging import MAX_PAGE
-from app.releases.changes import Kind, with_students
+from app.releases.changes import ChangeKind, with_students
 from app.releases.editions import Proof, Which, edition_for, note_taken, release_of
 from app.releases.models import Release
 from app.web.context import Db
@@ -54,7 +55,7 @@ class ReleaseOut(BaseModel):
 class ReleaseChangeOut(BaseModel):
     student: str
     prompt: str | None = Field(description="Null for a student's total or overall grade.")
-    kind: Kind
+    kind: ChangeKind
     old_points: Total | None
     points: Total | None
     old_band: str | None
@@ -68,7 +69,7 @@ def create_release(
     """Pin the marks, their comments and their audit. 409 if nothing is new since the last."""
 
     def release() -> ReleaseOut:
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.RELEASE)
         return ReleaseOut.of(service.release(db, caller, exam, sent.note if sent else ""))
 
     return once.run(ReleaseOut, release)
@@ -87,7 +88,7 @@ def get_release(
 ) -> ReleaseOut:
     """By its number, or `latest`. Its marks are at `scores?release=`."""
     exam = exam_for(db, caller, exam_id)
-    service.refuse_auditor(db, caller, exam)
+    refuse_auditor(db, caller, exam)
     return ReleaseOut.of(release_of(db, exam, release))
 
 
@@ -102,7 +103,7 @@ def list_changes(
 ) -> Listing[ReleaseChangeOut]:
     """What a release changed since the one before; for `live`, what the next would."""
     edition = edition_for(db, caller, exam_for(db, caller, exam_id), release, "exported")
-    changes, end = service.changes_in(db, edition), start + MAX_PAGE
+    changes, end = service.changes_in(db, caller, edition), start + MAX_PAGE
     note_taken(db, caller, edition, "a list of changes over REST", polled=True)
     own = request.url_for("list_changes", exam_id=exam_id, release=edition.which)
     return Listing(

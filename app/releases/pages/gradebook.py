@@ -10,9 +10,9 @@ from app.db import stop_reading, writing
 from app.exams.service import exam_for
 from app.formats.gradebooks import Gradebook, read_gradebook
 from app.formats.limits import MAX_FILE_BYTES
+from app.marks.exam_marks import MissingPoints
 from app.releases import gradebooks
 from app.releases.editions import LIVE, Which, edition_for, note_taken
-from app.releases.lines import MissingPoints
 from app.releases.received import contents
 from app.releases.service import releases_for
 from app.web.context import Db

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Form, Path, Request, Response
 
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import exam_for
 from app.releases import service
@@ -30,7 +30,7 @@ def releases(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respons
         exam=exam,
         edition=edition,
         releases=service.releases_for(db, caller, exam),
-        changes=len(service.changes_in(db, edition)),
+        changes=len(service.changes_in(db, caller, edition)),
         unmarked=int((edition.marks.table.level == NO_LEVEL).sum()),
     )
 
@@ -45,7 +45,7 @@ def release(
     note: Annotated[Prose, Form()] = "",
 ) -> Response:
     with writing(db):
-        made = service.release(db, caller, exam_for(db, caller, exam_id, Role.OWNER), note, shown)
+        made = service.release(db, caller, exam_for(db, caller, exam_id, Can.RELEASE), note, shown)
     return redirect(
         request, f"/exams/{exam_id}/results?release={made.number}", "The marks were released."
     )
@@ -62,7 +62,7 @@ def changes(
 ) -> Response:
     exam = exam_for(db, caller, exam_id)
     edition = edition_for(db, caller, exam, release, "viewed")
-    every = service.changes_in(db, edition)
+    every = service.changes_in(db, caller, edition)
     shown = page_of(len(every), page)
     return render(
         request,

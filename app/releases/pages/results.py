@@ -8,9 +8,10 @@ from fastapi.responses import StreamingResponse
 from app.accounts.auth import SignedIn
 from app.audits.findings import best, findings_for
 from app.exams.service import exam_for
+from app.marks.exam_marks import MissingPoints
 from app.releases.editions import LIVE, Which, edition_for, latest_release, note_taken
 from app.releases.exports import Format, described, export, table_at
-from app.releases.lines import MissingPoints, student_lines
+from app.releases.lines import student_lines
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import attachment, page_router, render

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -127,7 +127,8 @@ class Standing:
     undone: int
     """Counted right on the strength of a grade that has been taken back."""
     changed: int
-    """Unaudited students whose grade, hand-given marks or set of answers has changed."""
+    """Students whose grade, hand-given marks or set of answers has changed, or marks that were
+    changed with a proposal in view."""
     late: int
     """Added after the freeze, and outside `total`."""
     late_unchecked: int
@@ -151,7 +152,13 @@ class Standing:
         return _share_right(self.wrong + self.late_unchecked, self.total + self.late)
 
 
-def standing(
+class Carried(NamedTuple):
+    standing: Standing
+    vouched: Ints
+    """The unchecked response ids, or student positions, that the audit still speaks for."""
+
+
+def carry_over(
     frozen: MarkTable,
     completed: MarkTable,
     current: MarkTable,
@@ -160,28 +167,32 @@ def standing(
     most_wrong: int,
     rule: Rule,
     prompt: int | None = None,
-) -> Standing:
+    blind: MarkTable | None = None,
+) -> Carried:
     """Carry a completed audit's U over to the current marks.
 
     The sample's e misses are known, so what the audit proves is that at most U - e of the
     others were wrong. Where several audits share a freeze, the least `wrong` stands.
+    `blind` is `current` with only the blind grades, if some were not: only those find a miss.
     """
     failed = sampled[missed(frozen, completed, unit, sampled, rule)]
     then = _aligned(frozen, completed)
-    if unit == "response":
-        return _response_standing(frozen, then, current, sampled, failed, most_wrong, prompt)
-    return _student_standing(frozen, then, current, sampled, failed, most_wrong, rule)
+    if unit == "student":
+        return _student_standing(frozen, then, current, sampled, failed, most_wrong, rule)
+    judged = _aligned(frozen, blind or current)
+    return _response_standing(frozen, then, judged, current, sampled, failed, most_wrong, prompt)
 
 
 def _response_standing(
     frozen: MarkTable,
     then: MarkTable,
+    judged: MarkTable,
     current: MarkTable,
     sampled: Ints,
     failed: Ints,
     most_wrong: int,
     prompt: int | None,
-) -> Standing:
+) -> Carried:
     now = _aligned(frozen, current)
     in_scope = _in_scope(frozen, prompt)
     covered = in_scope & np.isin(frozen.response, current.response)
@@ -189,28 +200,35 @@ def _response_standing(
     unsampled = machine & ~np.isin(frozen.response, sampled)
 
     # The grade that stood at completion decides: changing one's mind later is no new find.
-    verdict = np.where(then.settled, then.level, np.where(now.settled, now.level, frozen.level))
+    later = np.where(judged.settled, judged.level, frozen.level)
+    verdict = np.where(then.settled, then.level, later)
     found = unsampled & (verdict != frozen.level)
     unfound = most_wrong - len(failed) - _count(found)
+    overruled = (
+        unsampled & ~then.settled & ~judged.settled & now.settled & (now.level != frozen.level)
+    )
+    contradicted = _count(overruled) > unfound
     unsettled = covered & ~now.settled
     vouched = unsettled & unsampled & ~then.settled & (now.level == frozen.level)
-    among_vouched = _count(vouched) if unfound < 0 else min(unfound, _count(vouched))
+    among_vouched = _count(vouched) if contradicted else min(unfound, _count(vouched))
     unvouched = unsettled & ~vouched
     unmarked = unvouched & ((frozen.level == NO_LEVEL) | (now.level == NO_LEVEL))
+    changed = unvouched & ~unmarked & unsampled & ~then.settled
     late = _in_scope(current, prompt) & ~np.isin(current.response, frozen.response)
-    return Standing(
+    standing = Standing(
         total=_count(covered),
         machine=_count(machine),
         wrong=among_vouched + _count(unvouched),
         machine_wrong=among_vouched + _count(unvouched & machine),
         corrected=_count((found | np.isin(frozen.response, failed)) & now.settled),
         unmarked=_count(unmarked),
-        undone=_count(unvouched & ~unmarked),
-        changed=0,
+        undone=_count(unvouched & ~unmarked & ~changed),
+        changed=_count(changed),
         late=_count(late),
         late_unchecked=_count(late & ~current.settled),
-        contradicted=unfound < 0,
+        contradicted=contradicted,
     )
+    return Carried(standing, frozen.response[vouched & (not contradicted)])
 
 
 def _student_standing(
@@ -221,7 +239,7 @@ def _student_standing(
     failed: Ints,
     most_wrong: int,
     rule: Rule,
-) -> Standing:
+) -> Carried:
     now = _aligned(frozen, current)
     early = slice(frozen.students)
     machine = students_with(frozen, frozen.by_machine)
@@ -234,27 +252,30 @@ def _student_standing(
     regraded = _revised(frozen, then) | _revised(then, now)
     removed = ~np.isin(frozen.response, current.response)
     added = ~np.isin(current.response, frozen.response)
-    shifted = students_with(frozen, regraded | removed) | students_with(current, added)[early]
+    rewritten = students_with(frozen, removed) | students_with(current, added)[early]
+    shifted = students_with(frozen, regraded) | rewritten
     moved = overall(frozen, rule) != overall(now, rule)
     changed = unsampled & ~unmarked & (moved | (shifted & unsettled))
-    undone = unsettled & ~unsampled & ~unmarked
+    # Those that were known to be right, as sampled or marked by hand, and are no longer.
+    lapsed = unsettled & ~unsampled & ~unmarked
 
     among_unsampled = min(
         most_wrong - len(failed) + _count(changed), _count(unsampled & unsettled & ~unmarked)
     )
-    return Standing(
+    standing = Standing(
         total=frozen.students,
         machine=_count(machine),
-        wrong=among_unsampled + _count(unmarked | undone),
-        machine_wrong=among_unsampled + _count((unmarked | undone) & machine),
+        wrong=among_unsampled + _count(unmarked | lapsed),
+        machine_wrong=among_unsampled + _count((unmarked | lapsed) & machine),
         corrected=_count(~unsettled[failed]),
         unmarked=_count(unmarked),
-        undone=_count(undone),
-        changed=_count(changed),
+        undone=_count(lapsed & ~rewritten),
+        changed=_count(changed | (lapsed & rewritten)),
         late=current.students - frozen.students,
         late_unchecked=_count(unchecked[frozen.students :]),
         contradicted=False,
     )
+    return Carried(standing, np.flatnonzero(unsampled & unsettled & ~unmarked & ~changed))
 
 
 def _aligned(frozen: MarkTable, later: MarkTable) -> MarkTable:

@@ -44,7 +44,7 @@ class Auditor:
         after = graded(frozen, bounds.sample_rows(frozen, unit, sampled), truth)
         wrong = bounds.misses(frozen, after, unit, sampled, rule)
         most = bounds.most_wrong(len(order), len(sampled), wrong, bounds.alpha(1))
-        standing = bounds.standing(frozen, after, after, unit, sampled, most, rule)
+        standing = bounds.carry_over(frozen, after, after, unit, sampled, most, rule).standing
         return Claim(standing.share_of_all, float(right_now(after, unit, rule, truth).mean()))
 
     def normal_bounds(self, count: int, rng: np.random.Generator, watched: bool) -> list[Claim]:

@@ -71,7 +71,9 @@ def simulate_exam(case: Case, unit: Unit, rng: np.random.Generator) -> Outcome:
                 event(exam, rng)
             best = min(
                 (
-                    bounds.standing(frozen, completed, exam.table, unit, its_sample, u, exam.rule)
+                    bounds.carry_over(
+                        frozen, completed, exam.table, unit, its_sample, u, exam.rule
+                    ).standing
                     for completed, its_sample, u in audits
                 ),
                 key=lambda standing: standing.wrong,

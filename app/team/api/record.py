@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
 from app.accounts.courses import course_for
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.exams.service import exam_for
 from app.formats.spreadsheets import CSV_MEDIA_TYPE
-from app.grading.blindness import marks_for
-from app.grading.models import Purpose
+from app.marks.models import Kind
+from app.marks.reading import marks_for
 from app.record.models import Action, Event
 from app.record.service import Extract, events_csv, note_export
 from app.releases.api.marks import SourceName
@@ -49,10 +49,12 @@ class GivenMarkOut(BaseModel):
     prompt: str = Field(description="The prompt's name.")
     points: Points | None
     source: SourceName
+    confirmed: bool
+    apart: bool
     given_by: str | None = Field(description="An email address, or in words what gave the mark.")
     learnt_from: int | None = Field(description="How many grades the model was fitted on.")
     grade: Id | None = Field(description="The grade behind a `human` or `twin` mark.")
-    purpose: Purpose | None
+    purpose: Kind | None
     at: datetime | None
 
 
@@ -77,7 +79,7 @@ def list_given_marks(
     marks = marks_for(db, caller, exam, "exported")
     items = [
         GivenMarkOut.model_validate(vars(one) | {"source": one.source.name.lower()})
-        for one in provenance.given_marks(db, exam, marks, range(start, end))
+        for one in provenance.given_marks(db, marks, range(start, end))
     ]
     note_export(db, caller, exam, "the record of marks, over REST", polled=True)
     following = str(request.url.include_query_params(start=end))
@@ -98,12 +100,12 @@ def course_events(
     db: Db, caller: TokenHolder, course_id: Id, pages: NewestFirst
 ) -> Listing[EventOut]:
     """What was done in the course and in all its exams, deleted ones too, newest first."""
-    extract = Extract(course_id=course_for(db, caller, course_id, Role.OWNER).id)
+    extract = Extract(course_id=course_for(db, caller, course_id, Can.MANAGE_COURSE).id)
     return pages.listing(db, extract.matching(), Event.id, EventOut.of)
 
 
 @router.get("/courses/{course_id}/record.csv", **CSV)
 def export_course_record(db: Db, caller: TokenHolder, course_id: Id) -> Response:
-    course = course_for(db, caller, course_id, Role.OWNER)
+    course = course_for(db, caller, course_id, Can.MANAGE_COURSE)
     chunks = events_csv(Extract(course_id=course.id).events(db), {course.id: course.name})
     return StreamingResponse(chunks, media_type=CSV_MEDIA_TYPE)

@@ -9,12 +9,14 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.models import Exam
 from app.exams.service import exam_for, prompt_for, prompts_of
-from app.grading.api.grades import NEXT_CARD, CardOut, GradeOut, next_card
+from app.grading.api.grades import GradeOut
 from app.grading.assignments import assignees
+from app.marks.blindness import reveal_hand_marks
+from app.queues.api.teach import NEXT_CARD, CardOut, next_card
 from app.team import assigning, differences, second_marking
 from app.team.agreement import Agreement, agreement_for
 from app.web.context import Db
@@ -63,6 +65,7 @@ class DifferenceOut(BaseModel):
     second: Points
     second_by: str
     points: Points | None = Field(description="Its hand-given mark now.")
+    covers: int = Field(description="How many responses the final mark goes to.")
 
     @classmethod
     def of(cls, one: differences.Difference) -> "DifferenceOut":
@@ -75,6 +78,7 @@ class DifferenceOut(BaseModel):
             second=one.second.points,
             second_by=one.second_by,
             points=one.mark.points if one.mark else None,
+            covers=one.covers,
         )
 
 
@@ -95,7 +99,7 @@ def list_assignments(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[Assign
 def assign_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: GradersIn) -> AssignmentOut:
     """Only these people, and the owners, may then grade it, in any queue."""
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.LEAD_TEAM)
         assigning.assign(db, exam, prompt, body.graders)
     return AssignmentOut(prompt=prompt.id, graders=sorted(set(body.graders)))
 
@@ -111,7 +115,7 @@ def set_second_marking(
 ) -> SecondMarkingOut:
     """Have a random share of the hand-graded responses marked again, by someone else."""
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.LEAD_TEAM)
         second_marking.set_second_marking(db, exam, body.percent, body.whole_checks)
     return SecondMarkingOut.of(db, caller, exam)
 
@@ -126,13 +130,13 @@ def next_to_mark_again(db: Db, caller: TokenHolder, exam_id: Id) -> CardOut | Re
 def stop_second_marking(db: Db, caller: TokenHolder, exam_id: Id) -> None:
     """Hand back the response that you hold for second marking, if any."""
     with writing(db):
-        second_marking.stop_for_now(db, caller, exam_for(db, caller, exam_id, Role.GRADER))
+        second_marking.stop_for_now(db, caller, exam_for(db, caller, exam_id, Can.GRADE))
 
 
 @router.get("/exams/{exam_id}/agreement")
 def get_agreement(db: Db, caller: TokenHolder, exam_id: Id) -> Agreement:
     """Second marks against first grades, and the marks of a model that hasn't seen those."""
-    return agreement_for(db, caller, exam_for(db, caller, exam_id, Role.OWNER))
+    return agreement_for(db, caller, exam_for(db, caller, exam_id, Can.LEAD_TEAM))
 
 
 @router.get("/exams/{exam_id}/differences")
@@ -145,7 +149,8 @@ def list_differences(
     after: Annotated[Id | None, Query(description="Set by `next`.")] = None,
 ) -> Listing[DifferenceOut]:
     """The responses whose two marks differ, and that no owner has graded since."""
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
+    exam = exam_for(db, caller, exam_id, Can.LEAD_TEAM)
+    reveal_hand_marks(db, caller, exam)
     unsettled = differences.unsettled_pairs(db, exam)
     pairs = [pair for pair in unsettled if pair.second_grade_id > (after or 0)]
     items = [DifferenceOut.of(one) for one in differences.differences(db, exam, pairs[:limit])]

@@ -5,10 +5,11 @@ from fastapi.responses import StreamingResponse
 
 from app.accounts.auth import SignedIn
 from app.accounts.courses import course_for
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.exams.service import exam_for, exams_of
 from app.formats.spreadsheets import CSV_MEDIA_TYPE
-from app.grading.blindness import is_blind, marks_for
+from app.marks.blindness import is_blind
+from app.marks.reading import marks_for
 from app.record.service import Extract, events_csv
 from app.team import provenance
 from app.web.context import Db
@@ -43,7 +44,7 @@ def marks_record(
     exam = exam_for(db, caller, exam_id)
     marks = marks_for(db, caller, exam)
     shown = page_of(provenance.mark_count(marks), page)
-    given = list(provenance.given_marks(db, exam, marks, shown.positions))
+    given = list(provenance.given_marks(db, marks, shown.positions))
     return render(request, "record/marks.html", exam=exam, marks=given, page=shown)
 
 
@@ -59,7 +60,10 @@ def exam_record_file(db: Db, caller: SignedIn, exam_id: Id, table: provenance.Ta
 def course_record(
     request: Request, db: Db, caller: SignedIn, course_id: Id, page: PageNumber = 1
 ) -> Response:
-    course, extract = course_for(db, caller, course_id, Role.OWNER), Extract(course_id=course_id)
+    course, extract = (
+        course_for(db, caller, course_id, Can.MANAGE_COURSE),
+        Extract(course_id=course_id),
+    )
     shown = page_of(extract.count(db), page)
     return render(
         request,
@@ -73,7 +77,7 @@ def course_record(
 
 @router.get("/courses/{course_id}/record.csv")
 def course_record_file(db: Db, caller: SignedIn, course_id: Id) -> Response:
-    course = course_for(db, caller, course_id, Role.OWNER)
+    course = course_for(db, caller, course_id, Can.MANAGE_COURSE)
     chunks = events_csv(Extract(course_id=course.id).events(db), {course.id: course.name})
     name = f"{course.name}, record.csv"
     return StreamingResponse(chunks, media_type=CSV_MEDIA_TYPE, headers=attachment(name))

@@ -6,14 +6,13 @@ from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading.assignments import assignees
-from app.grading.blindness import is_blind, is_second_marking
-from app.grading.changes import newest_grade_id
-from app.grading.models import Grade
-from app.grading.pages.queue import add_queue_pages
+from app.marks.blindness import is_blind, is_second_marking, reveal_hand_marks, seal_second_marks
+from app.marks.models import Grade
+from app.queues.pages.card import add_queue_pages
 from app.team import assigning, differences, second_marking
 from app.team.agreement import agreement_for
 from app.team.second_marking import SecondQueue
@@ -38,13 +37,15 @@ class SecondMarkingForm(BaseModel):
 
 class SettleForm(BaseModel):
     points: Points
-    seen: int = Field(ge=0, lt=2**63)
+    over: int = Field(ge=0, lt=2**63)
     scale_version: int
 
 
 @router.get("/exams/{exam_id}/team")
 def team(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     exam = exam_for(db, caller, exam_id)
+    # The count of differences tells whether a second mark agreed.
+    seal_second_marks(db, caller, exam)
     return render(
         request,
         "team/team.html",
@@ -65,7 +66,7 @@ def assign(
     request: Request, db: Db, caller: SignedIn, prompt_id: Id, form: Annotated[GradersForm, Form()]
 ) -> Response:
     with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Role.OWNER)
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.LEAD_TEAM)
         assigning.assign(db, exam, prompt, form.graders)
     return redirect(request, f"/exams/{exam.id}/team", "The question’s graders were saved.")
 
@@ -79,7 +80,7 @@ def set_second_marking(
     form: Annotated[SecondMarkingForm, Form()],
 ) -> Response:
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.LEAD_TEAM)
         second_marking.set_second_marking(db, exam, form.percent, form.whole_checks)
     return redirect(request, f"/exams/{exam_id}/team", "Second marking was saved.")
 
@@ -87,14 +88,14 @@ def set_second_marking(
 @router.post("/exams/{exam_id}/second/stop")
 def stop_for_now(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     with writing(db):
-        second_marking.stop_for_now(db, caller, exam_for(db, caller, exam_id, Role.GRADER))
+        second_marking.stop_for_now(db, caller, exam_for(db, caller, exam_id, Can.GRADE))
     return redirect(request, f"/exams/{exam_id}/team")
 
 
 @router.get("/exams/{exam_id}/agreement")
 def agreement(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     """Fetched after the page is shown, since it refits each question's model."""
-    found = agreement_for(db, caller, exam_for(db, caller, exam_id, Role.OWNER))
+    found = agreement_for(db, caller, exam_for(db, caller, exam_id, Can.LEAD_TEAM))
     return render(request, "team/_agreement.html", agreement=found)
 
 
@@ -102,8 +103,9 @@ def agreement(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respon
 def differences_page(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, page: PageNumber = 1
 ) -> Response:
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
-    seen, pairs = newest_grade_id(db, exam), differences.unsettled_pairs(db, exam)
+    exam = exam_for(db, caller, exam_id, Can.LEAD_TEAM)
+    reveal_hand_marks(db, caller, exam)
+    pairs = differences.unsettled_pairs(db, exam)
     shown = page_of(len(pairs), page, DIFFERENCES_PER_PAGE)
     return render(
         request,
@@ -111,7 +113,6 @@ def differences_page(
         exam=exam,
         differences=differences.differences(db, exam, [pairs[at] for at in shown.positions]),
         count=len(pairs),
-        seen=seen,
         page=shown,
     )
 
@@ -122,7 +123,7 @@ def settle(
 ) -> Response:
     with writing(db):
         exam, _ = differences.settle(
-            db, caller, response_id, form.points, seen=form.seen, scale_version=form.scale_version
+            db, caller, response_id, form.points, over=form.over, scale_version=form.scale_version
         )
     return redirect(request, f"/exams/{exam.id}/differences", f"Settled at {points(form.points)}.")
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.errors import Conflict, Invalid
 from app.exams.models import Exam, ExamStatus
 from app.exams.service import exam_for, prompts_of
@@ -81,7 +81,7 @@ class MergeOut(BaseModel):
     hand_marks_lost: int = Field(description="Changed responses that had a hand-given mark.")
     grades: int = Field(description="Existing grades that are taken.")
     grades_refused: int = Field(description="They differ from a hand-given mark, which stays.")
-    grades_held: int = Field(description="Not taken while an audit is open. Send them again.")
+    grades_held: int = Field(description="Kept, and applied when the open audit ends.")
     without_outside_points: int = Field(
         description="New students who lack the points from elsewhere that others have, and count 0."
     )
@@ -127,7 +127,7 @@ def preview_upload(
     db: Db, caller: TokenHolder, exam_id: Id, form: Annotated[LateFileIn, MULTIPART]
 ) -> MergeOut:
     """What merging a late or corrected file would do. Nothing is stored."""
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
+    exam = exam_for(db, caller, exam_id, Can.UPLOAD)
     incoming, _, file = _from_file(db, exam, form)
     return MergeOut.of(plan_merge(db, exam, incoming), file)
 
@@ -149,7 +149,7 @@ def merge_upload(
 @router.post("/exams/{exam_id}/responses/preview")
 def preview_responses(db: Db, caller: TokenHolder, exam_id: Id, sent: ResponsesIn) -> MergeOut:
     """What adding or correcting these responses would do. Nothing is stored."""
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
+    exam = exam_for(db, caller, exam_id, Can.UPLOAD)
     return MergeOut.of(plan_merge(db, exam, _from_items(db, exam, sent)[0]), None)
 
 
@@ -181,10 +181,10 @@ def _merge(
     read: Callable[[Db, Exam, Sent], Arrival],
 ) -> MergeOut:
     # Not yet `ready`: a repeated call gets its reply even while the first one's job runs.
-    incoming, scales, file = read(db, exam_for(db, caller, exam_id, Role.OWNER, ready=False), sent)
+    incoming, scales, file = read(db, exam_for(db, caller, exam_id, Can.UPLOAD, ready=False), sent)
 
     def merge() -> MergeOut:
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.UPLOAD)
         plan = plan_merge(db, exam, incoming)
         reply = MergeOut.of(plan, file)
         if sent.digest not in (None, reply.digest):

@@ -6,7 +6,7 @@ from fastapi import Depends, Form, Request, Response
 
 from app.accounts.access import Caller, role_in
 from app.accounts.auth import SignedIn
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import stop_reading, writing
 from app.errors import Conflict
 from app.exams.scales import listed
@@ -45,7 +45,7 @@ def _read(db: Db, caller: Caller, upload: Upload) -> Read:
         stop_reading(db)
         options = ReadOptions.model_validate(upload.options)
         return Read(read_answers(data, options), options, None)
-    exam = exam_for(db, caller, upload.target_id, Role.OWNER)
+    exam = exam_for(db, caller, upload.target_id, Can.UPLOAD)
     late = LateOptions.model_validate(upload.options)
     file, incoming = read_late(db, exam, data, late)
     return Read(file, late, plan_merge(db, exam, incoming))
@@ -141,7 +141,7 @@ def save(
         if read.plan is None:
             exam = service.create_exam(db, upload, file, scales)
         else:
-            exam = exam_for(db, caller, upload.target_id, Role.OWNER)
+            exam = exam_for(db, caller, upload.target_id, Can.UPLOAD)
             plan = plan_merge(db, exam, read.plan.incoming)
             if plan.digest != digest:
                 raise Conflict("The exam has changed since this preview. Reload to see it again.")

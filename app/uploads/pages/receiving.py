@@ -9,7 +9,7 @@ from fastapi import Form, Request, Response, UploadFile
 from app.accounts.access import courses_to_upload_to
 from app.accounts.auth import SignedIn
 from app.accounts.courses import owners_of
-from app.accounts.models import Role
+from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import exam_for, student_count
 from app.formats.answers import ReadOptions, read_answers
@@ -71,7 +71,7 @@ def status(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
 
 @router.get("/exams/{exam_id}/uploads/new")
 def late_form(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
-    exam = exam_for(db, caller, exam_id, Role.OWNER)
+    exam = exam_for(db, caller, exam_id, Can.UPLOAD)
     return render(request, "uploads/new_late.html", exam=exam, most_bytes=MAX_FILE_BYTES)
 
 
@@ -79,11 +79,11 @@ def late_form(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respon
 def receive_late(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, file: UploadFile
 ) -> Response:
-    exam, data = exam_for(db, caller, exam_id, Role.OWNER), contents(file.file)
+    exam, data = exam_for(db, caller, exam_id, Can.UPLOAD), contents(file.file)
     with suppress(Ambiguous):
         read_late(db, exam, data, LateOptions())
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Role.OWNER)
+        exam = exam_for(db, caller, exam_id, Can.UPLOAD)
         upload = service.keep_upload(db, caller, exam.course_id, _name(file), data, LateOptions())
         upload.target_id = exam.id
     return redirect(request, f"/uploads/{upload.id}")

@@ -1,0 +1,127 @@
+"""All of an exam's marks together."""
+
+import hashlib
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.exams.models import Exam
+from app.exams.overall import Cohort, OverallRule
+from app.marks.sheets import Sheet
+from app.points import to_units
+from app.scoring import overall
+from app.scoring.arrays import Flags, Ints, MarkTable
+
+MissingPoints = Literal["withhold", "ignore"]
+"""What to do with the total of a student some of whose auto-marked points are unknown."""
+
+
+class Results(NamedTuple):
+    """One place a student of the cohort."""
+
+    is_marked: Flags
+    """Has answers, and a mark for each. `has_total` says whose total may be shown."""
+    totals: Ints
+    bands: Ints
+    """Positions among the rule's band names; NO_GRADE without bands, or in a gap of the table."""
+
+
+@dataclass(frozen=True)
+class ExamMarks:
+    """Get it from `reading.marks_for`, which decides who may see it."""
+
+    sheets: list[Sheet]
+    """In the order of the prompts."""
+    cohort: Cohort
+    overall_rule: OverallRule
+
+    @property
+    def prompt_ids(self) -> list[int]:
+        return [sheet.prompt_id for sheet in self.sheets]
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        """Equal for the same marks of the same students, whatever the rule."""
+        return (hash(self.cohort.outside.tobytes()), *(sheet.version for sheet in self.sheets))
+
+    @cached_property
+    def rule(self) -> overall.Rule:
+        return self.overall_rule.for_scoring(self.prompt_ids, self.cohort)
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(np.concatenate([sheet.response for sheet in self.sheets]), kind="stable")
+
+    def _column(self, name: str) -> NDArray[Any]:
+        return np.concatenate([getattr(sheet, name) for sheet in self.sheets])[self._order]
+
+    @cached_property
+    def table(self) -> MarkTable:
+        width = max(len(sheet.scale) for sheet in self.sheets)
+        probabilities = [
+            np.pad(sheet.probabilities, ((0, 0), (0, width - len(sheet.scale))))
+            for sheet in self.sheets
+        ]
+        sizes = [len(sheet.response) for sheet in self.sheets]
+        return MarkTable(
+            response=self._column("response"),
+            student=np.searchsorted(self.cohort.ids, self._column("student")),
+            prompt=np.repeat(np.arange(len(sizes)), sizes)[self._order],
+            group=self._column("group"),
+            level=self._column("level"),
+            source=self._column("source"),
+            probabilities=np.concatenate(probabilities, dtype=np.float64)[self._order],
+            scales=tuple(
+                np.array([to_units(level.points) for level in sheet.scale]) for sheet in self.sheets
+            ),
+            students=len(self.cohort.ids),
+        )
+
+    @cached_property
+    def results(self) -> Results:
+        table = self.table
+        has_answers = np.bincount(table.student, minlength=table.students) > 0
+        bands = np.full(table.students, overall.NO_GRADE)
+        if self.overall_rule.band_names:
+            bands = overall.overall(table, self.rule)
+        is_marked = overall.complete(table) & has_answers
+        return Results(is_marked, overall.totals(table, self.rule), bands)
+
+    @cached_property
+    def lacking(self) -> Flags:
+        """The students who miss points that their total needs. A look-up table needs none."""
+        return self.cohort.lacking & (self.overall_rule.table is None)
+
+    def has_total(self, missing_points: MissingPoints = "withhold") -> Flags:
+        """The one rule for who has a total: nothing that is missing is ever counted as 0."""
+        return self.results.is_marked & ~(self.lacking & (missing_points == "withhold"))
+
+    @cached_property
+    def confirmed(self) -> Flags:
+        """For each row of `table`, like `apart` and `verdict`."""
+        return self._column("confirmed")
+
+    @cached_property
+    def apart(self) -> Flags:
+        return self._column("apart")
+
+    @cached_property
+    def verdict(self) -> Ints:
+        return self._column("verdict")
+
+    @cached_property
+    def confidence(self) -> NDArray[np.float32]:
+        """For each row of `table`; NaN where no machine gave the mark."""
+        return self._column("confidence")
+
+    def points(self, row: int) -> Decimal | None:
+        return self.sheets[int(self.table.prompt[row])].points(self.table.level[row])
+
+
+def fingerprint(exam: Exam, marks: ExamMarks) -> str:
+    parts = (exam.cohort_version, exam.rule, [sheet.version for sheet in marks.sheets])
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -1,0 +1,100 @@
+"""The marks that need no model, as stored grades give them. They tell nothing of the machine's."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import cast
+
+import numpy as np
+from sqlalchemy import ColumnElement, Select, exists, select
+from sqlalchemy.orm import Session, aliased
+
+from app.caching import keep, recall
+from app.exams.models import Exam, Prompt, Response
+from app.marks.models import Grade, Kind, Scope
+from app.marks.resolution import Given, Resolution, resolve
+from app.marks.roster import roster_of
+from app.scoring.arrays import NO_LEVEL, Ints
+
+
+@dataclass(frozen=True)
+class HandMarks(Resolution):
+    """One version of a prompt."""
+
+    version: int
+    pool_version: int
+
+    @cached_property
+    def model_key(self) -> str:
+        """Equal for versions that give the same model."""
+        parts = np.concatenate([[self.pool_version], self.taught_rows, self.taught_levels])
+        return hashlib.sha256(parts.astype("<i8").tobytes()).hexdigest()
+
+    @property
+    def nbytes(self) -> int:
+        return 5 * self.level.nbytes + 250 * len(self.grades) + self.roster.nbytes
+
+
+@cache
+def is_kept() -> ColumnElement[bool]:
+    """Selects the grades that have not been undone."""
+    undo = aliased(Grade)
+    return Grade.undoes_id.is_(None) & ~exists().where(undo.undoes_id == Grade.id)
+
+
+def grades_in(exam: Exam) -> ColumnElement[bool]:
+    return Grade.prompt_id.in_(select(Prompt.id).where(Prompt.exam_id == exam.id))
+
+
+def kept_grades(exam: Exam, kind: Kind) -> Select[Grade]:
+    return select(Grade).where(grades_in(exam), Grade.kind == kind, is_kept())
+
+
+def hand_marks(db: Session, prompt: Prompt) -> HandMarks:
+    if found := recall(("hand", prompt.id), prompt.version):
+        return cast(HandMarks, found)
+    # The version and the grades must come from the same moment.
+    db.flush()
+    db.refresh(prompt)
+    marks = HandMarks(
+        **vars(_resolved(db, prompt, is_kept())),
+        version=prompt.version,
+        pool_version=prompt.pool_version,
+    )
+    return keep(("hand", prompt.id), prompt.version, marks)
+
+
+def hand_marks_as_of(db: Session, prompt: Prompt, grade_id: int) -> Resolution:
+    """As they were when that was the newest grade."""
+    undo = aliased(Grade)
+    undone = exists().where(undo.undoes_id == Grade.id, undo.id <= grade_id)
+    return _resolved(db, prompt, Grade.undoes_id.is_(None) & ~undone & (Grade.id <= grade_id))
+
+
+def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolution:
+    roster = roster_of(db, prompt)
+    stored = db.execute(
+        select(Grade.id, Grade.response_id, Grade.level, Grade.scale_version, Grade.kind)
+        .add_columns(Grade.scope, Grade.machine_visible, Grade.by_owner, Grade.user_id)
+        .add_columns(Grade.action)
+        .where(Grade.prompt_id == prompt.id, which)
+        .where((Grade.scope != Scope.NOBODY) | (Grade.kind == Kind.AUDIT))
+        .order_by(Grade.id)
+    )
+
+    @cache
+    def level_now(level: int | None, scale_version: int) -> int:
+        carried = None if level is None else prompt.level_now(level, scale_version)
+        return NO_LEVEL if carried is None else carried
+
+    grades = [
+        Given(grade_id, *roster.whereabouts[response_id], level_now(level, version), *rest)
+        for grade_id, response_id, level, version, *rest in stored
+    ]
+    return resolve(roster, grades, prompt.blank_level)
+
+
+def twin_ids(db: Session, response: Response) -> Ints:
+    """Its own id among them, unless a later upload has replaced it."""
+    roster = hand_marks(db, response.prompt).roster
+    return roster.response[roster.twins_of([response.id])]

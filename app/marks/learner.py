@@ -1,0 +1,67 @@
+"""What a prompt's model is fitted on: its pool of texts, which tells no mark."""
+
+import logging
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from app.caching import remember
+from app.db import stop_reading
+from app.exams.models import Prompt
+from app.marks.embeddings import embeddings_for
+from app.marks.hand_marks import HandMarks
+from app.scoring.learner.hints import Hints
+from app.scoring.learner.model import Model
+from app.scoring.learner.pool import Pool
+from app.scoring.text.encoder import EncoderUnavailable
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Learner:
+    """The model lives with its pool, so that the cache lets go of both together."""
+
+    pool: Pool
+    latest: tuple[str, Model] | None = None
+
+    @property
+    def nbytes(self) -> int:
+        return self.pool.nbytes
+
+
+def hints_of(prompt: Prompt) -> Hints:
+    return Hints(
+        question=prompt.text,
+        references=tuple(line for line in prompt.reference.splitlines() if line.strip()),
+        level_descriptions=tuple(level.description for level in prompt.scale),
+    )
+
+
+def learner_of(db: Session, prompt: Prompt, hand: HandMarks) -> Learner:
+    return remember(
+        ("learner", prompt.id), hand.pool_version, lambda: Learner(_pool(db, prompt, hand))
+    )
+
+
+def pool_of(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:
+    """For comparing answers, without the cost of a fit."""
+    return learner_of(db, prompt, hand).pool
+
+
+def _pool(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:
+    texts, hints = hand.roster.texts, hints_of(prompt)
+    try:
+        vectors = embeddings_for(db, prompt, [*texts, *hints.texts])
+    except EncoderUnavailable as error:
+        log.warning("Prompt %d is marked on n-grams alone for now. %s", prompt.id, error)
+        vectors = None
+    stop_reading(db)
+    return Pool(
+        texts,
+        hand.roster.counts,
+        embeddings=None if vectors is None else vectors[: len(texts)],
+        hints=hints,
+        hint_embeddings=None if vectors is None else vectors[len(texts) :],
+        case_sensitive=prompt.case_sensitive,
+    )

@@ -1,0 +1,165 @@
+"""Gives every response of a prompt its mark, and stores the result before anyone sees it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.caching import keep, recall
+from app.db import stop_reading, writing
+from app.exams.models import Exam, Prompt
+from app.exams.overall import cohort_of, rule_of
+from app.exams.service import lock_exam, prompts_of
+from app.marks.exam_marks import ExamMarks
+from app.marks.external_marks import evidence_of, external_forecast
+from app.marks.hand_marks import HandMarks, hand_marks
+from app.marks.holds import holds
+from app.marks.learner import learner_of
+from app.marks.models import Freeze, FrozenSheet, StoredSheet
+from app.marks.roster import NO_PLACE, NO_ROW, Roster, first_twins
+from app.marks.sheets import Sheet, load_sheet, store_sheet, stored_id
+from app.scoring.arrays import MACHINE, NO_LEVEL, Ints, Source
+from app.scoring.learner.forecast import forecast
+from app.scoring.learner.model import Model, fit
+from app.tables import random_stamp
+
+
+def sheet_of(db: Session, prompt: Prompt) -> Sheet:
+    slot = ("sheet", prompt.id)
+    if found := recall(slot, prompt.version):
+        return cast(Sheet, found)
+    hand = hand_marks(db, prompt)
+    if sheet_id := stored_id(db, prompt.id, hand.version):
+        return keep(slot, hand.version, load_sheet(db, sheet_id, hand.version))
+    sheet = _mark(db, prompt, hand)
+    with writing(db):
+        lock_exam(db, prompt.exam_id)
+        if sheet_id := stored_id(db, prompt.id, hand.version):
+            # Another process was quicker, and everyone must see the same marks.
+            sheet = load_sheet(db, sheet_id, hand.version)
+        elif db.scalar(select(Prompt.version).where(Prompt.id == prompt.id)) == hand.version:
+            store_sheet(db, sheet)
+    return keep(slot, hand.version, sheet)
+
+
+def _sheets_to_follow(db: Session, prompt: Prompt, hand: HandMarks) -> tuple[list[Sheet], bool]:
+    """The sheets whose machine marks stand, the first before the rest; and if they are frozen."""
+    sheets = select(StoredSheet.id, StoredSheet.version).where(StoredSheet.prompt_id == prompt.id)
+    held = holds(prompt.exam_id, [prompt.id]).with_only_columns(Freeze.id)
+    frozen = sheets.join(FrozenSheet).where(FrozenSheet.freeze_id.in_(held))
+    found = list(db.execute(frozen.order_by(FrozenSheet.freeze_id)))
+    is_frozen = bool(found)
+    # While it is frozen, a late answer too keeps the mark that it was first given.
+    latest = sheets if is_frozen else sheets.where(StoredSheet.model_key == hand.model_key)
+    found += db.execute(latest.order_by(StoredSheet.id.desc()).limit(1))
+    return [load_sheet(db, *one) for one in dict.fromkeys(found)], is_frozen
+
+
+def _same_texts(roster: Roster, earlier: Sheet, sources: Sequence[Source]) -> Ints:
+    """For each response: its place in `earlier`, or else a twin's, with one of these sources."""
+    _, here, there = np.intersect1d(
+        roster.response, earlier.response, assume_unique=True, return_indices=True
+    )
+    stands = np.isin(earlier.source[there], sources)
+    # The extra last place is where NO_PLACE points.
+    places = np.full(len(roster.response) + 1, NO_PLACE)
+    places[here[stands]] = there[stands]
+    return np.asarray(places[first_twins(roster.row, places[:-1] != NO_PLACE)])
+
+
+def keep_machine_marks(db: Session, prompt: Prompt, before: HandMarks) -> None:
+    """New answers shift the model a little. Its marks stand all the same, until the next grade."""
+    stored = db.execute(
+        select(StoredSheet.id, StoredSheet.version)
+        .where(StoredSheet.prompt_id == prompt.id, StoredSheet.model_key == before.model_key)
+        .order_by(StoredSheet.id.desc())
+    ).first()
+    if stored:
+        sheet, key = load_sheet(db, *stored), hand_marks(db, prompt).model_key
+        store_sheet(db, replace(sheet, version=random_stamp(), model_key=key))
+
+
+def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
+    roster, scale = hand.roster, prompt.scale
+    followed, is_frozen = _sheets_to_follow(db, prompt, hand)
+    level, source, waiting = hand.level.copy(), hand.source.copy(), hand.unsettled
+    confidence = np.full(len(level), np.nan, np.float32)
+    probabilities = np.full((len(level), len(scale)), 1 / len(scale), np.float32)
+    probabilities[~waiting] = np.eye(len(scale))[level[~waiting]]
+
+    external, pairs = waiting & (roster.predicted != NO_LEVEL), 0
+    if external.any():
+        evidence, given = evidence_of(db, prompt, hand), roster.predicted[external]
+        chances, pairs = evidence.rows(len(scale)), evidence.pairs
+        level[external], source[external] = given, Source.EXTERNAL
+        confidence[external], probabilities[external] = chances[given, given], chances[given]
+        waiting &= ~external
+
+    expected, model_key = None, hand.model_key
+    open_to_follow = hand.unsettled if is_frozen else waiting.copy()
+    for position, earlier in enumerate(followed):
+        sources = [*MACHINE] if is_frozen else [Source.MODEL]
+        if is_frozen and position == 0:
+            sources.append(Source.NONE)
+        there = _same_texts(roster, earlier, sources)
+        here = np.flatnonzero(open_to_follow & (there != NO_PLACE))
+        there = there[here]
+        level[here], source[here] = earlier.level[there], earlier.source[there]
+        confidence[here] = earlier.confidence[there]
+        probabilities[here] = earlier.probabilities[there]
+        waiting[here] = open_to_follow[here] = False
+        expected = expected or earlier.forecast
+        if earlier.model_key != hand.model_key:
+            # Frozen marks are not this model's, so they must not be followed after the freeze.
+            model_key = ""
+
+    waiting &= roster.row != NO_ROW
+    if waiting.any() and (model := model_of(db, prompt, hand)).ready:
+        prediction, rows = model.predict(), roster.row[waiting]
+        level[waiting], source[waiting] = prediction.levels[rows], Source.MODEL
+        confidence[waiting] = prediction.confidence[rows]
+        probabilities[waiting] = prediction.probabilities[rows]
+        expected = expected or forecast(model)
+
+    doubted = confidence[source == Source.EXTERNAL].astype(np.float64)
+    return Sheet(
+        prompt_id=prompt.id,
+        version=hand.version,
+        model_key=model_key,
+        scale=scale,
+        forecast=expected,
+        external_forecast=external_forecast(doubted, pairs) if len(doubted) else None,
+        response=roster.response,
+        student=roster.student,
+        group=roster.group,
+        level=level,
+        source=source,
+        confidence=confidence,
+        probabilities=probabilities,
+        confirmed=hand.confirmed,
+        apart=hand.apart,
+        verdict=hand.verdict,
+    )
+
+
+def live_marks(db: Session, exam: Exam) -> ExamMarks:
+    """The marks as they stand: frozen machine marks while there is a freeze, and every grade."""
+    sheets = [sheet_of(db, prompt) for prompt in prompts_of(db, exam)]
+    # After the sheets, so that it has every student who is in them.
+    db.flush()
+    db.refresh(exam)
+    return ExamMarks(sheets, cohort_of(db, exam), rule_of(exam))
+
+
+def model_of(db: Session, prompt: Prompt, hand: HandMarks) -> Model:
+    learner = learner_of(db, prompt, hand)
+    latest = learner.latest
+    if latest is None or latest[0] != hand.model_key:
+        stop_reading(db)
+        points = [float(level.points) for level in prompt.scale]
+        model = fit(learner.pool, hand.taught_rows, hand.taught_levels, points)
+        learner.latest = latest = (hand.model_key, model)
+    return latest[1]

@@ -1,0 +1,109 @@
+"""How far each question has come, and whether more teaching would pay."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.exams.models import Prompt
+from app.exams.overall import OverallRule
+from app.marks.sheets import Sheet
+from app.scoring.arrays import SETTLED, Source
+from app.scoring.learner.curve import CurvePoint, expected_gain
+from app.scoring.learner.forecast import Forecast, combine
+
+GOOD_ENOUGH = 0.95
+FEWEST_GRADES = 15
+"""Before that, the forecast is too rough to stop on."""
+NEXT_GRADES = 10
+LEAST_GAIN = 1 / 3
+"""Other marks put right by a grade. Below it, review does more: it aims at overall grades."""
+
+
+@dataclass(frozen=True)
+class PromptProgress:
+    prompt: Prompt
+    answers: int
+    graded: int
+    by_hand: int
+    """Graded, twins of those, and blank."""
+    by_model: int
+    by_other_system: int
+    unmarked: int
+    forecast: Forecast | None
+    """Of all its marks, counting hand-given ones as right and missing ones as wrong."""
+    model_forecast: Forecast | None
+
+    @property
+    def by_machine(self) -> int:
+        return self.by_model + self.by_other_system
+
+    @property
+    def is_teachable(self) -> bool:
+        """Our model never replaces another system's marks, so those need no teaching."""
+        return bool(self.by_model or self.unmarked)
+
+    def gain(self, more: int) -> float:
+        """The expected rise in the share of the model's marks right, after `more` grades."""
+        known = self.model_forecast
+        return expected_gain([CurvePoint(max(self.graded, 1), known)] if known else [], more)
+
+    @property
+    def marks_per_grade(self) -> float:
+        """How many other marks each of the next few grades is expected to put right."""
+        return self.gain(NEXT_GRADES) * (self.by_model + self.unmarked) / NEXT_GRADES
+
+    @property
+    def is_taught(self) -> bool:
+        """Whether more teaching has stopped paying."""
+        if self.unmarked:
+            return False
+        if not self.by_model or self.model_forecast is None:
+            return True
+        if self.model_forecast.low >= GOOD_ENOUGH:
+            return True
+        return self.graded >= FEWEST_GRADES and self.marks_per_grade < LEAST_GAIN
+
+
+def progress_of(prompt: Prompt, sheet: Sheet) -> PromptProgress:
+    counts = np.bincount(sheet.source, minlength=len(Source)).tolist()
+    by_hand = sum(counts[source] for source in SETTLED)
+    by_model, by_other, unmarked = (counts[s] for s in (Source.MODEL, Source.EXTERNAL, Source.NONE))
+    parts = [
+        (Forecast(1.0, 1.0, 1.0), by_hand),
+        (sheet.forecast, by_model),
+        (sheet.external_forecast, by_other),
+        (Forecast(0.0, 0.0, 0.0), unmarked),
+    ]
+    known = [(forecast, count) for forecast, count in parts if forecast]
+    too_early = unmarked and not (by_model or by_other)
+    return PromptProgress(
+        prompt=prompt,
+        answers=len(sheet.source),
+        graded=counts[Source.HUMAN],
+        by_hand=by_hand,
+        by_model=by_model,
+        by_other_system=by_other,
+        unmarked=unmarked,
+        forecast=None if too_early else combine(*zip(*known, strict=True)),
+        model_forecast=sheet.forecast if by_model else None,
+    )
+
+
+def gains_most(progress: list[PromptProgress], rule: OverallRule) -> PromptProgress | None:
+    """The question to teach next: one without marks, or else where most points are put right."""
+
+    def points_per_grade(one: PromptProgress) -> float:
+        scale = one.prompt.scale
+        step = (scale[-1].points - scale[0].points) / (len(scale) - 1)
+        return one.marks_per_grade * float(step * rule.weight_of(one.prompt.id))
+
+    lacking = next((one for one in progress if one.unmarked), None)
+    return lacking or max(progress, key=points_per_grade, default=None)
+
+
+def exam_forecast(progress: list[PromptProgress]) -> Forecast | None:
+    """None until every question has one."""
+    forecasts = [one.forecast for one in progress if one.forecast]
+    if len(forecasts) < len(progress):
+        return None
+    return combine(forecasts, [one.answers for one in progress])

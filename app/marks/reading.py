@@ -1,0 +1,73 @@
+"""The one way to read machine marks. Each function takes the viewer, so none can be forgotten."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sqlalchemy.orm import Session
+
+from app.accounts.access import Caller
+from app.exams.models import Exam, Prompt
+from app.marks.blindness import Way, is_blind, refuse_auditor, reveal
+from app.marks.exam_marks import ExamMarks
+from app.marks.hand_marks import HandMarks, hand_marks
+from app.marks.machine import live_marks, model_of, sheet_of
+from app.marks.pins import pinned_marks
+from app.marks.progress import PromptProgress, progress_of
+from app.marks.sheets import Sheet
+from app.scoring.learner.model import Model
+
+
+def marks_for(
+    db: Session, caller: Caller, exam: Exam, way: Way = "viewed", freeze_id: int | None = None
+) -> ExamMarks:
+    """The exam's marks as they stand, or as a release or a listing pinned them."""
+    reveal(db, caller, exam, way)
+    return live_marks(db, exam) if freeze_id is None else pinned_marks(db, freeze_id)
+
+
+def marks_to_forecast(db: Session, caller: Caller, exam: Exam) -> ExamMarks:
+    """For figures that name no mark. They still move with each grade that differs from one."""
+    refuse_auditor(db, caller, exam)
+    return live_marks(db, exam)
+
+
+def progress_for(
+    db: Session, caller: Caller, exam: Exam, prompts: Sequence[Prompt]
+) -> list[PromptProgress]:
+    """Anyone may know how many marks there are. An auditor gets no forecast of them."""
+    progress = [progress_of(prompt, sheet_of(db, prompt)) for prompt in prompts]
+    if is_blind(db, caller, exam):
+        return [replace(one, forecast=None, model_forecast=None) for one in progress]
+    return progress
+
+
+@dataclass(frozen=True)
+class PromptMarks:
+    """A prompt's hand-given marks and its sheet, from one and the same moment."""
+
+    prompt: Prompt
+    hand: HandMarks
+    sheet: Sheet
+
+    def model(self, db: Session) -> Model:
+        return model_of(db, self.prompt, self.hand)
+
+
+def prompt_marks_for(
+    db: Session, caller: Caller, exam: Exam, prompts: Sequence[Prompt]
+) -> list[PromptMarks]:
+    reveal(db, caller, exam)
+    return [_at_one_moment(db, prompt) for prompt in prompts]
+
+
+def _at_one_moment(db: Session, prompt: Prompt) -> PromptMarks:
+    while True:
+        hand, sheet = hand_marks(db, prompt), sheet_of(db, prompt)
+        if hand.version == sheet.version:
+            return PromptMarks(prompt, hand, sheet)
+
+
+def mark_ahead(db: Session, prompts: Sequence[Prompt]) -> None:
+    """Do any refitting now, so that nobody waits for it later or under the exam's lock."""
+    for prompt in prompts:
+        sheet_of(db, prompt)

@@ -1,0 +1,159 @@
+"""The one rule for whose grade is the mark. It is pure, and needs no model.
+
+A response has the latest grade that set its student apart; else the latest grade for its text;
+else the text's mark in an earlier exam; else, if it is blank, the level for blanks.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from app.marks.models import Kind, Scope
+from app.marks.roster import NO_PLACE, NO_ROW, Roster
+from app.scoring.arrays import NO_LEVEL, Flags, Ints, Source
+
+UNGRADED = 0
+
+
+class Given(NamedTuple):
+    """A grade that has not been undone."""
+
+    id: int
+    row: int
+    place: int
+    """With `row`, its response's whereabouts in the roster."""
+    level: int
+    """On today's scale. NO_LEVEL where that sent it to be marked again."""
+    kind: Kind
+    scope: Scope
+    machine_visible: bool
+    by_owner: bool
+    user_id: int
+    action: int
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether it may be no more than the machine's opinion, so that checks must draw it."""
+        return self.machine_visible and self.kind in (Kind.TEACH, Kind.REVIEW, Kind.CONFIRM)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it can settle an answer that a check has drawn."""
+        return self.kind in (Kind.TEACH, Kind.REVIEW, Kind.AUDIT) and not self.is_confirmed
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """Unless it says otherwise, an array has a place for each of the roster's responses."""
+
+    roster: Roster
+    level: Ints
+    source: Ints
+    apart: Flags
+    """The student was set apart from their twins, and stays so if the grade is to be redone."""
+    confirmed: Flags
+    inherited: Flags
+    """It follows an earlier exam's example."""
+    verdict: Ints
+    """The level that was given to it blind, which need not be its mark; or NO_LEVEL."""
+    grade_id: Ints
+    """Of the grade that gives the mark, or UNGRADED."""
+    grades: dict[int, Given]
+    """By id."""
+    of_text: dict[int, Given]
+    """By row: the grade that a text's writers follow."""
+    taught_rows: Ints
+    """What the model learns from: the graded texts, in the order graded. An earlier exam's
+    examples come first, and no response need share their rows.
+    """
+    taught_levels: Ints
+
+    @property
+    def unsettled(self) -> Flags:
+        return np.asarray(self.source == Source.NONE)
+
+    def grade_at(self, place: int) -> Given | None:
+        return self.grades.get(int(self.grade_id[place]))
+
+    def followers(self, place: int) -> Flags:
+        """Those whom a grade for this response's text would mark."""
+        return np.asarray((self.roster.group == self.roster.group[place]) & ~self.apart)
+
+
+def resolve(roster: Roster, grades: Sequence[Given], blank_level: int) -> Resolution:
+    """`grades` come in the order given."""
+    of_text: dict[int, Given] = {}
+    of_student: dict[int, Given] = {}
+    given_through: dict[int, Given] = {}
+    text_verdicts: dict[int, int] = {}
+    own_verdicts: dict[int, int] = {}
+    is_known = np.append((roster.counts > 0) | (roster.example_level != NO_LEVEL), False).tolist()
+    for grade in grades:
+        if grade.scope is not Scope.STUDENT and is_known[grade.row]:
+            verdicts, key = text_verdicts, grade.row
+            if grade.scope is Scope.TEXT:
+                of_text[grade.row] = given_through[grade.place] = grade
+        elif grade.place != NO_PLACE:
+            verdicts, key = own_verdicts, grade.place
+            if grade.kind is Kind.REJOIN:
+                of_student.pop(grade.place, None)
+            elif grade.scope is not Scope.NOBODY:
+                of_student[grade.place] = grade
+        else:
+            continue
+        if grade.is_blind:
+            verdicts[key] = grade.level
+        elif grade.is_confirmed or grade.kind is Kind.REJOIN:
+            verdicts.pop(key, None)
+    given_through.pop(NO_PLACE, None)
+
+    def by_text(values: Mapping[int, int], others: ArrayLike) -> Ints:
+        # The extra last place is where NO_ROW points.
+        of_row = np.append(np.broadcast_to(others, len(roster.texts)), NO_LEVEL)
+        of_row[list(values)] = list(values.values())
+        return np.asarray(of_row[roster.row])
+
+    level = by_text({row: one.level for row, one in of_text.items()}, roster.example_level)
+    grade_id = by_text({row: one.id for row, one in of_text.items()}, UNGRADED).clip(UNGRADED)
+    verdict = by_text(text_verdicts, NO_LEVEL)
+    confirmed_texts = {row: one.is_confirmed for row, one in of_text.items()}
+    confirmed = by_text(confirmed_texts, roster.example_confirmed) > 0
+    source = np.full(len(level), Source.TWIN.value)
+    for place, grade in given_through.items():
+        if grade.level == of_text[grade.row].level:
+            source[place] = Source.HUMAN
+            if grade.action == of_text[grade.row].action:
+                grade_id[place] = grade.id
+    by_rule = roster.blank & (roster.predicted == NO_LEVEL)
+    level[by_rule], source[by_rule] = blank_level, Source.RULE
+
+    apart = np.zeros(len(level), bool)
+    for place, grade in of_student.items():
+        level[place], source[place], grade_id[place] = grade.level, Source.HUMAN, grade.id
+        confirmed[place], apart[place] = grade.is_confirmed, roster.row[place] != NO_ROW
+        if grade.is_confirmed or grade.level == NO_LEVEL:
+            verdict[place] = NO_LEVEL
+    verdict[list(own_verdicts)] = list(own_verdicts.values())
+    waiting = level == NO_LEVEL
+    source[waiting], grade_id[waiting], confirmed[waiting] = Source.NONE, UNGRADED, False
+
+    examples = np.flatnonzero(roster.example_level != NO_LEVEL).tolist()
+    taught = {row: int(roster.example_level[row]) for row in examples if row not in of_text}
+    taught |= {row: one.level for row, one in of_text.items() if one.level != NO_LEVEL}
+    return Resolution(
+        roster=roster,
+        level=level,
+        source=source,
+        apart=apart,
+        confirmed=confirmed,
+        inherited=(source == Source.TWIN) & (grade_id == UNGRADED),
+        verdict=verdict,
+        grade_id=grade_id,
+        grades={grade.id: grade for grade in grades},
+        of_text=of_text,
+        taught_rows=np.array(list(taught), np.int64),
+        taught_levels=np.array(list(taught.values()), np.int64),
+    )

@@ -1,0 +1,157 @@
+"""A prompt's responses, sorted into twins."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.caching import remember
+from app.exams.models import Example, Prompt, Response
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
+from app.scoring.text.twins import twin_key
+
+NO_ROW = NO_PLACE = -1
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Arrays have a place for each response, in rising order of id."""
+
+    response: Ints
+    student: Ints
+    row: Ints
+    """The place of its text in `texts`; NO_ROW for a blank answer, or one without text."""
+    blank: Flags
+    predicted: Ints
+    """The level that another system gave it, or else its text, or NO_LEVEL."""
+    texts: list[str]
+    """One for each group of twins: the rows of the model's pool.
+
+    Examples from an earlier exam that nobody wrote in this one come last, with a count of 0.
+    """
+    example_level: Ints
+    """For each row, the level that it had in an earlier exam, or NO_LEVEL."""
+    example_confirmed: Flags
+    whereabouts: dict[int, tuple[int, int]]
+    """By the id of any response, replaced ones too: the row of its text, and the place of its
+    student's present answer if that is the same text. Either may be missing by now.
+    """
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.row[self.row != NO_ROW], minlength=len(self.texts))
+
+    @cached_property
+    def group(self) -> Ints:
+        """The id of each response's first twin, which is often its own."""
+        _, first, inverse = np.unique(self.row, return_index=True, return_inverse=True)
+        return np.where(self.row == NO_ROW, self.response, self.response[first][inverse])
+
+    @cached_property
+    def nbytes(self) -> int:
+        return 25 * self.response.nbytes + sum(map(sys.getsizeof, self.texts))
+
+    def rows_with(self, responses: Flags) -> Flags:
+        """The groups of twins that hold at least one of the flagged responses."""
+        return (
+            np.bincount(self.row[responses & (self.row != NO_ROW)], minlength=len(self.texts)) > 0
+        )
+
+    def twins_of(self, ids: ArrayLike) -> Flags:
+        """The responses with these ids, and their twins."""
+        return twins_among(self.response, self.group, ids)
+
+    def place_of(self, response_id: int) -> int | None:
+        place = int(np.searchsorted(self.response, response_id))
+        return place if place < len(self.response) and self.response[place] == response_id else None
+
+
+def twins_among(response: Ints, group: Ints, ids: ArrayLike) -> Flags:
+    """Which of `response` are in `ids`, or share a `group` with one that is."""
+    return np.isin(group, group[np.isin(response, ids)])
+
+
+def roster_of(db: Session, prompt: Prompt) -> Roster:
+    """`prompt` must come from the session's present transaction."""
+    return remember(("roster", prompt.id), prompt.pool_version, lambda: _load(db, prompt))
+
+
+def _load(db: Session, prompt: Prompt) -> Roster:
+    every = db.execute(
+        select(Response.id, Response.student_id, Response.text, Response.predicted)
+        .add_columns(Response.replaced_at)
+        .where(Response.prompt_id == prompt.id)
+        .order_by(Response.id)
+    ).all()
+    responses = [one for one in every if one.replaced_at is None]
+    row_of: dict[str | None, int] = {}
+    texts: list[str] = []
+
+    def key_of(text: str | None) -> str | None:
+        return text and twin_key(text, case_sensitive=prompt.case_sensitive)
+
+    def row_for(text: str | None) -> int:
+        if (key := key_of(text)) and key not in row_of:
+            row_of[key] = len(texts)
+            texts.append(text or "")
+        return row_of.get(key, NO_ROW)
+
+    rows = [row_for(one.text) for one in responses]
+    example_level, example_confirmed = _examples(db, prompt, row_for, texts)
+
+    whereabouts = {one.id: (rows[place], place) for place, one in enumerate(responses)}
+    place_of = {one.student_id: place for place, one in enumerate(responses)}
+    for old in (one for one in every if one.replaced_at):
+        key, place = key_of(old.text), place_of.get(old.student_id, NO_PLACE)
+        is_same = place != NO_PLACE and key_of(responses[place].text) == key
+        whereabouts[old.id] = (row_of.get(key, NO_ROW), place if is_same else NO_PLACE)
+
+    row = np.array(rows, np.int64)
+    level_of = {level.points: position for position, level in enumerate(prompt.scale)}
+    predicted = np.array([level_of.get(one.predicted, NO_LEVEL) for one in responses], np.int64)
+    first = first_twins(row, predicted != NO_LEVEL)
+    return Roster(
+        response=np.array([one.id for one in responses], np.int64),
+        student=np.array([one.student_id for one in responses], np.int64),
+        row=row,
+        blank=(row == NO_ROW) & np.array([one.text is not None for one in responses], bool),
+        predicted=np.where(first == NO_PLACE, NO_LEVEL, predicted[first]),
+        texts=texts,
+        example_level=example_level,
+        example_confirmed=example_confirmed,
+        whereabouts=whereabouts,
+    )
+
+
+def first_twins(row: Ints, among: Flags) -> Ints:
+    """For each place: itself if it is flagged, or else its first twin that is, or NO_PLACE."""
+    flagged = np.flatnonzero(among & (row != NO_ROW))
+    rows, first = np.unique(row[flagged], return_index=True)
+    # The extra last place is where NO_ROW points.
+    of_row = np.full(row.max(initial=0) + 2, NO_PLACE)
+    of_row[rows] = flagged[first]
+    return np.where(among, np.arange(len(row)), of_row[row])
+
+
+def _examples(
+    db: Session, prompt: Prompt, row_for: Callable[[str], int], texts: list[str]
+) -> tuple[Ints, Flags]:
+    """Each row's level on the present scale, and whether it was confirmed. `texts` may grow."""
+    levels, confirmed = defaultdict(set), set()
+    for one in db.scalars(select(Example).filter_by(prompt_id=prompt.id).order_by(Example.id)):
+        level = prompt.level_now(one.level, one.scale_version)
+        if level is not None and (row := row_for(one.text)) != NO_ROW:
+            levels[row].add(level)
+            confirmed |= {row} if one.confirmed else set()
+    level_of_row = np.full(len(texts), NO_LEVEL)
+    for row, given in levels.items():
+        # Examples that disagree can become twins when letter case stops counting.
+        if len(given) == 1:
+            (level_of_row[row],) = given
+    return level_of_row, np.isin(np.arange(len(texts)), list(confirmed))

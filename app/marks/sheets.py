@@ -1,0 +1,106 @@
+"""A sheet: every mark of one version of a prompt, and how it is stored."""
+
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import delete, exists, select
+from sqlalchemy.orm import Session
+
+from app.arrays import pack, unpack
+from app.caching import remember
+from app.exams.scales import Level, Scale
+from app.marks.models import FrozenSheet, StoredSheet
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
+from app.scoring.learner.forecast import Forecast
+
+ARRAYS = (
+    *("response", "student", "group", "level", "source", "confidence", "probabilities"),
+    *("confirmed", "apart", "verdict"),
+)
+FORECASTS = ("forecast", "external_forecast")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Arrays have a place for each response, in rising order of id."""
+
+    prompt_id: int
+    version: int
+    model_key: str
+    scale: Scale
+    forecast: Forecast | None
+    """How many of the model's marks here are expected to be right."""
+    external_forecast: Forecast | None
+    """Likewise for another system's."""
+    response: Ints
+    student: Ints
+    group: Ints
+    level: Ints
+    source: Ints
+    confidence: NDArray[np.float32]
+    """NaN where no machine gave the mark."""
+    probabilities: NDArray[np.float32]
+    confirmed: Flags
+    apart: Flags
+    verdict: Ints
+    """Like the two before it, as in `Resolution`."""
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: getattr(self, name) for name in ARRAYS}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
+
+    def points(self, level: int) -> Decimal | None:
+        return None if level == NO_LEVEL else self.scale[level].points
+
+
+def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:
+    def load() -> Sheet:
+        stored = db.get_one(StoredSheet, sheet_id)
+        forecasts = {name: Forecast(**one) for name, one in (stored.forecast or {}).items()}
+        return Sheet(
+            prompt_id=stored.prompt_id,
+            version=stored.version,
+            model_key=stored.model_key,
+            scale=tuple(Level.from_stored(level) for level in stored.levels),
+            forecast=forecasts.get("forecast"),
+            external_forecast=forecasts.get("external_forecast"),
+            **unpack(stored.arrays),
+        )
+
+    return remember(("stored sheet", sheet_id), version, load)
+
+
+def stored_id(db: Session, prompt_id: int, version: int) -> int | None:
+    return db.scalar(
+        select(StoredSheet.id).where(
+            StoredSheet.prompt_id == prompt_id, StoredSheet.version == version
+        )
+    )
+
+
+def store_sheet(db: Session, sheet: Sheet) -> int:
+    """Keep a prompt's newest sheet, and of its others only those that a freeze needs."""
+    db.execute(
+        delete(StoredSheet).where(
+            StoredSheet.prompt_id == sheet.prompt_id,
+            ~exists().where(FrozenSheet.sheet_id == StoredSheet.id),
+        )
+    )
+    stored = StoredSheet(
+        prompt_id=sheet.prompt_id,
+        version=sheet.version,
+        model_key=sheet.model_key,
+        levels=[level.stored() for level in sheet.scale],
+        forecast={name: asdict(one) for name in FORECASTS if (one := getattr(sheet, name))},
+        arrays=pack(**sheet.arrays),
+    )
+    db.add(stored)
+    db.flush()
+    return stored.id

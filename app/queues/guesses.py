@@ -1,0 +1,34 @@
+"""The machine's mark for one response, for a grader who asks to see it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from app.accounts.access import Caller
+from app.exams.models import Exam, Response
+from app.exams.scales import Level
+from app.marks.reading import prompt_marks_for
+from app.marks.samples import require_not_drawn
+from app.scoring.arrays import MACHINE, Source
+
+
+@dataclass(frozen=True)
+class Guess:
+    level: Level
+    source: Source
+    confidence: float | None
+
+
+def guess_for(db: Session, caller: Caller, exam: Exam, response: Response) -> Guess | None:
+    require_not_drawn(db, exam, response)
+    sheet = prompt_marks_for(db, caller, exam, [response.prompt])[0].sheet
+    for place in np.flatnonzero((sheet.response == response.id) & np.isin(sheet.source, MACHINE)):
+        confidence = float(sheet.confidence[place])
+        return Guess(
+            sheet.scale[sheet.level[place]],
+            Source(sheet.source[place]),
+            None if math.isnan(confidence) else confidence,
+        )
+    return None

@@ -1,0 +1,31 @@
+"""The teaching queue."""
+
+from typing import Any
+
+import numpy as np
+
+from app.exams.service import prompts_of
+from app.grading.assignments import closed_prompt_ids
+from app.marks.hand_marks import hand_marks
+from app.marks.models import Grade
+from app.queues.pages.card import add_queue_pages
+from app.queues.teach import TeachQueue
+from app.web.pages import page_router
+
+router = page_router()
+
+
+def _describe(queue: TeachQueue, _last: Grade | None) -> dict[str, Any]:
+    db, prompt = queue.db, queue.prompt
+    unsettled = hand_marks(db, prompt).unsettled
+    closed = closed_prompt_ids(db, queue.caller, queue.exam)
+    mine = [one for one in prompts_of(db, queue.exam) if one.id not in closed]
+    return {
+        "prompt": prompt,
+        "answers": len(unsettled),
+        "by_hand": int(np.count_nonzero(~unsettled)),
+        "following": next((one for one in mine if one.id > prompt.id), None),
+    }
+
+
+add_queue_pages(router, "/prompts/{id}/teach", TeachQueue, "queues/teach.html", _describe)

@@ -1,0 +1,48 @@
+"""The teaching queue."""
+
+import numpy as np
+from sqlalchemy import Select
+from sqlalchemy.orm import Session
+
+from app.accounts.access import Caller
+from app.accounts.permissions import Can
+from app.exams.models import Prompt
+from app.exams.service import prompt_for
+from app.grading.assignments import require_assigned
+from app.marks.hand_marks import hand_marks
+from app.marks.machine import model_of
+from app.marks.models import Grade, Kind
+from app.queues.queue import Queue
+from app.scoring.arrays import Ints
+from app.scoring.learner.selection import STRATEGIES
+
+
+class TeachQueue(Queue):
+    """The responses that teach one prompt's model most."""
+
+    kind = Kind.TEACH
+    prompt: Prompt
+
+    def __init__(self, db: Session, caller: Caller, prompt_id: int) -> None:
+        exam, self.prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
+        super().__init__(db, caller, exam)
+        if self.prompt.id in self._closed:
+            require_assigned(db, caller, exam, [self.prompt])
+
+    def _out_of_bounds(self) -> Ints:
+        """None, since this queue serves one question, and that is open to the caller."""
+        return np.zeros(0, np.int64)
+
+    def grades(self) -> Select[Grade]:
+        return super().grades().where(Grade.prompt_id == self.prompt.id)
+
+    def next_id(self, avoid: Ints) -> int | None:
+        hand = hand_marks(self.db, self.prompt)
+        roster = hand.roster
+        waiting = hand.unsettled & ~roster.twins_of(avoid)
+        if (available := roster.rows_with(waiting & ~hand.apart)).any():
+            model = model_of(self.db, self.prompt, hand)
+            rng = np.random.default_rng([self.prompt.seed, len(hand.taught_rows)])
+            (row,) = STRATEGIES[self.prompt.strategy](model, available, 1, rng)
+            waiting &= (roster.row == row) & ~hand.apart
+        return int(roster.response[waiting][0]) if waiting.any() else None
