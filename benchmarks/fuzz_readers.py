@@ -83,11 +83,11 @@ def damage(data: bytes, rng: random.Random) -> bytes:
 
 
 def check_storable(file: AnswerFile) -> None:
-    keys, names = [s.key for s in file.students], [q.name for q in file.questions]
+    keys, names = [f"{s.key} {s.attempt}" for s in file.students], [q.name for q in file.questions]
     pairs = [(keys[answer.student], names[answer.question]) for answer in file.answers]
     assert all(len(set(each)) == len(each) for each in (keys, names, pairs)), "not unique"
     # There may be no answers: an item bank can deal a student none of the questions taken.
-    assert keys and names and all(keys) and all(names), "empty"
+    assert keys and names and all(s.key for s in file.students) and all(names), "empty"
     assert all(file.questions[answer.question].taken for answer in file.answers), "not taken"
     text = "".join([*keys, *names, *(answer.text or "" for answer in file.answers)])
     assert b"\0" not in text.encode(), "NUL"
@@ -108,7 +108,7 @@ def read_as_answers(data: bytes, rng: random.Random) -> None:
 
 
 def read_as_gradebook(data: bytes, rng: random.Random) -> None:
-    gradebook = read_gradebook(data)
+    gradebook = read_gradebook(data, code_page="cp1252")
     totals = [StudentTotal(m.name, None, m.identifiers, Decimal(3)) for m in gradebook.members]
     fill(gradebook, rng.choice(gradebook.items), totals)
 

@@ -44,10 +44,12 @@ class Refused:
     parameter: str | None = None
 
 
-Importer = Callable[[Path, dict[str, str]], Imported | Refused]
+Importer = Callable[[Path, Json], Imported | Refused]
 
 
-def import_directly(path: Path, options: dict[str, str]) -> Imported | Refused:
+def import_directly(path: Path, options: Json) -> Imported | Refused:
+    if "levels" in options:
+        options = {**options, "levels": options["levels"].split(",")}
     try:
         file = read_answers(path.read_bytes(), ReadOptions.model_validate(options))
     except FileRefused as refusal:
@@ -82,7 +84,7 @@ def by_student_and_text(cells: Json, texts: dict[str, str]) -> Json:
 
 
 def check_export(importer: Importer, path: Path, expected: Json) -> Iterator[str]:
-    options = {}
+    options = {"attempt": "latest"}
     if "points" in expected:
         options["score_column"] = read_table(path.read_bytes()).header[-1]
     found = importer(path, options)
@@ -107,15 +109,20 @@ def check_export(importer: Importer, path: Path, expected: Json) -> Iterator[str
         yield f"student column {found.student_column!r}, expected {expected['student_column']!r}"
 
 
+# What the expected values are for, where a file must be asked about.
+REPLIES = {"duplicates": "last", "attempt": "earliest"}
+
+
 def check_awkward(importer: Importer, path: Path, expected: Json) -> Iterator[str]:
-    found, outcome = importer(path, {}), expected["outcome"]
+    options, outcome = expected.get("options", {}), expected["outcome"]
+    found = importer(path, options)
     if outcome == "ask":
-        if not isinstance(found, Refused) or found.parameter != "duplicates":
+        if not isinstance(found, Refused) or found.parameter not in REPLIES:
             yield "did not ask which row to keep"
             return
         if not any(student in found.message for student in expected["answers"]):
             yield f"the question names no student: {found.message}"
-        found = importer(path, {"duplicates": "last"})
+        found = importer(path, {**options, found.parameter: REPLIES[found.parameter]})
     if isinstance(found, Refused):
         if "refuse" not in outcome or found.line != expected["line"]:
             yield f"refused: {found.message}"
@@ -127,12 +134,47 @@ def check_awkward(importer: Importer, path: Path, expected: Json) -> Iterator[st
         )
 
 
+def check_moodle_file(importer: Importer, path: Path, expected: Json, about: Json) -> Iterator[str]:
+    """A file of a real Moodle. Only its HTML download and its worksheet must be whole."""
+    found, kind = importer(path, {"attempt": "earliest"}), expected["kind"]
+    if isinstance(found, Refused):
+        if "has no answers" not in found.message or "Responses" in kind or "worksheet" in kind:
+            yield f"refused: {found.message}"
+        return
+    if "in_file" in expected:
+        wanted = {(student, text) for student, text in expected["in_file"].items()}
+    elif "rows" in expected:
+        first = (row for row in expected["rows"] if row["finished"] and row["attempt"] == 1)
+        wanted = {(row["student"], text) for row in first for text in row["in_file"][:2]}
+    else:
+        attempts = about["activities"][expected.get("activity", "")]["attempts"]
+        first = (one for one in attempts if one["finished"] and one["attempt"] == 1)
+        wanted = {(a["student"], b["moodle_text"] or "-") for a in first for b in a["answers"][:2]}
+    got = {(student, text or "-") for (student, _), text in found.answers.items()}
+    yield from (f"answer {pair!r}: {'un' * (pair in got)}expected" for pair in sorted(got ^ wanted))
+
+
+def check_answer_files(importer: Importer, folder: Path, expected: Json) -> dict[str, list[str]]:
+    faults = {}
+    for name, entry in expected.get("answer_files", {}).items():
+        faults[name] = list(check_export(importer, folder / name, entry))
+    for name, entry in expected.get("files", {}).items():
+        if "activities" in expected:
+            faults[name] = list(check_moodle_file(importer, folder / name, entry, expected))
+        else:
+            faults[name] = list(check_awkward(importer, folder / name, entry))
+    return faults
+
+
 def check_gradebook(path: Path, expected: Json) -> Iterator[str]:
     """Gives every student 4 points for the text answers, on top of the auto-marked ones."""
-    exam = read_answers(path.with_name(expected["goes_with"]).read_bytes(), ReadOptions())
+    exam = read_answers(
+        path.with_name(expected["goes_with"]).read_bytes(), ReadOptions(attempt="latest")
+    )
     points = {student.key: 4 + (student.auto_points or Decimal(0)) for student in exam.students}
     totals = [StudentTotal(s.key, s.name, s.identifiers, points[s.key]) for s in exam.students]
-    filled = fill(read_gradebook(path.read_bytes()), expected["item_column"], totals)
+    gradebook = read_gradebook(path.read_bytes())
+    filled = fill(gradebook, gradebook.item(expected["item_column"]), totals)
     table = read_table(filled.data)
     student, item = table.column(expected["student_column"]), table.column(expected["item_column"])
     written = {row.cells[student]: Decimal(row.cells[item]) for row in table.rows}
@@ -145,11 +187,7 @@ def check_gradebook(path: Path, expected: Json) -> Iterator[str]:
 def check_folder(importer: Importer, folder: Path) -> dict[str, list[str]]:
     """The faults found in each file."""
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-    faults = {}
-    for name, entry in expected.get("answer_files", {}).items():
-        faults[name] = list(check_export(importer, folder / name, entry))
-    for name, entry in expected.get("files", {}).items():
-        faults[name] = list(check_awkward(importer, folder / name, entry))
+    faults = check_answer_files(importer, folder, expected)
     for name, entry in expected.get("gradebooks", {}).items():
         faults[name] = list(check_gradebook(folder / name, entry))
     return faults

@@ -9,6 +9,7 @@ import json
 import re
 import sys
 import tempfile
+import time
 from decimal import Decimal
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from sqlalchemy import select
 from app.db import connect, session_factory
 from app.exams.models import Prompt, Student
 from app.formats.tables import read_table
-from benchmarks.lms_samples import Imported, Refused, check_awkward, check_export, differences
+from benchmarks.lms_samples import Imported, Refused, check_answer_files, differences
 from tests.support.api import Api, body
 from tests.support.browser import launched_chromium
 from tests.support.server import PASSWORD, Server
@@ -28,14 +29,19 @@ class ByRest:
     def __init__(self, api):
         self.api = api
 
-    def upload(self, path, options):
-        file = {"file": path.read_bytes()}
-        preview = self.api.client.post("/exams/preview", files=file, data=options)
+    def upload(self, path, options, grades=None):
+        files = {"file": path.read_bytes()} | (
+            {"grades_file": grades.read_bytes()} if grades else {}
+        )
+        preview = self.api.client.post("/exams/preview", files=files, data=options)
+        made = self.api.client.post("/exams", files=files, data={"name": "Q", **options})
         if preview.status_code == 422:
-            problem = self.api.client.post("/exams", files=file, data={"name": "Q", **options})
-            assert problem.json() == preview.json()
-            return Refused(*map(problem.json().get, ("detail", "line", "parameter")))
-        exam = self.api.upload(file["file"], **options)
+            assert made.json() == preview.json()
+            return Refused(*map(made.json().get, ("detail", "line", "parameter")))
+        exam = body(made)
+        while exam["status"] == "preparing":
+            time.sleep(0.2)
+            exam = self.api.get(f"/exams/{exam['id']}")
         return exam["id"], body(preview)["used_columns"]["student_column"]
 
     def fill(self, exam_id, path, item, include):
@@ -51,10 +57,12 @@ class InBrowser:
         with self.page.expect_navigation():
             self.page.get_by_role("button", name=name, exact=True).click()
 
-    def upload(self, path, options):
+    def upload(self, path, options, grades=None):
         page = self.page
         page.goto("/uploads/new")
-        page.get_by_label("File").set_input_files(path)
+        page.get_by_label("File", exact=True).set_input_files(path)
+        if grades:
+            page.get_by_label("Grades report").set_input_files(grades)
         page.get_by_role("button", name="Preview").click()
         alert, discard = page.get_by_role("alert"), page.get_by_text("Discard the file")
         expect(alert.or_(discard)).to_be_visible(timeout=60_000)
@@ -67,6 +75,10 @@ class InBrowser:
                 return refusal(page.locator("legend").inner_text(), parameter)
             page.locator(f"[value='{options[parameter]}']").check()
             self.press("Continue")
+        if "questions" in options:
+            for box in page.locator("[name=questions]").all():
+                box.set_checked(box.get_attribute("value") in options["questions"])
+            self.press("Update the preview")
         if "score_column" in options:
             page.get_by_label("Existing grades").select_option(options["score_column"])
             self.press("Update the preview")
@@ -80,12 +92,12 @@ class InBrowser:
         page.goto(f"/exams/{exam_id}/gradebook")
         page.get_by_label("Gradebook export").set_input_files(path)
         self.press("Continue")
-        title = page.locator("[name=item] option", has_text=item.rpartition(" (")[0])
+        title = page.locator("[name=item] option", has_text=item.rpartition(" (")[0] or item)
         page.locator("[name=item]").select_option(title.get_attribute("value"))
         page.locator("[name=include]").select_option(include)
         self.press("Preview")
         with page.expect_download() as download:
-            page.get_by_role("link", name="Download for").click()
+            page.get_by_role("button", name="Download for").click()
         return download.value.path().read_bytes()
 
 
@@ -121,7 +133,7 @@ class Comparison:
 
     def gradebook(self, path, expected, answers):
         """Every written answer gets 1 point."""
-        exam_id, _ = self.way.upload(path.with_name(expected["goes_with"]), {})
+        exam_id, _ = self.way.upload(path.with_name(expected["goes_with"]), {"attempt": "latest"})
         auto = answers.get("auto_points") or {}
         is_whole = bool(auto) and None not in auto.values()
         points = {key: auto[key] if is_whole else 0 for key in expected["matched"]}
@@ -134,11 +146,79 @@ class Comparison:
         written = {row.cells[student]: Decimal(row.cells[column]) for row in table.rows}
         return differences("mark", written, points)
 
+    def filled(self, exam_id, path, item, column=None):
+        """A column of the file that comes back, by student."""
+        table = read_table(self.way.fill(exam_id, path, item, "total"))
+        student, column = table.column("Email address", "ID"), table.column(column or item)
+        return {row.cells[student]: row.cells[column] for row in table.rows}
+
+    def values(self, exam_id, path, item, expected):
+        written = {key: Decimal(cell) for key, cell in self.filled(exam_id, path, item).items()}
+        wanted = {key: Decimal(value) for key, value in expected.items() if value is not None}
+        return differences(f"{path.name}: mark", written, wanted)
+
+    def graded(self, path, expected):
+        """The totals and the gradebook, once the given grades and comments are in."""
+        exam_id, _ = self.way.upload(path, expected.get("options", {}))
+        for score in self.api.scores({"id": exam_id}):
+            self.api.grade(score, expected["grades"][score["student"]][score["prompt"]])
+            if said := expected.get("comments", {}).get(score["student"], {}).get(score["prompt"]):
+                self.api.put(f"/responses/{score['id']}/comment", comment=said)
+        if "totals" in expected:
+            totals = {t["student"]: t["total"] for t in self.api.items(f"/exams/{exam_id}/totals")}
+            yield from differences("total", totals, expected["totals"])
+        book = expected.get("gradebook", {})
+        if "values" in book:
+            yield from self.values(
+                exam_id, path.with_name(book["file"]), book["item"], book["values"]
+            )
+        if "feedback" in book:
+            column = book["item"].replace("(Real)", "(Feedback)")
+            said = self.filled(exam_id, path.with_name(book["file"]), book["item"], column)
+            yield from differences(
+                "feedback", {k: said[k] for k in book["feedback"]}, book["feedback"]
+            )
+
+    def activity(self, folder, files, name, expected):
+        """Gives the marks that were given in Moodle, and expects the grades that Moodle gave."""
+
+        def of_kind(words):
+            own = (
+                n
+                for n, f in files.items()
+                if f.get("activity", name) == name and words in f["kind"]
+            )
+            return [folder / file for file in own]
+
+        sheets = of_kind("worksheet")
+        if sheets:
+            exam_id, _ = self.way.upload(sheets[0], {})
+        else:
+            whole, grades = of_kind("keeps text")[0], of_kind("before essay marking")[0]
+            exam_id, _ = self.way.upload(whole, {"attempt": "highest"}, grades)
+        marks = {
+            (attempt["student"], answer["moodle_text"]): points
+            for attempt in expected.get("attempts", ())
+            for answer, points in zip(
+                attempt["answers"], attempt["essay_marks"] or (), strict=False
+            )
+        }
+        for score in self.api.scores({"id": exam_id}):
+            if sheets:
+                self.api.grade(score, expected["essay_marks"][score["student"]])
+            elif score["text"]:
+                self.api.grade(score, marks[score["student"], score["text"]])
+        books = [(book, expected["gradebook_column"]) for book in of_kind("gradebook export")]
+        for book, item in [*books, *((sheet, "Grade") for sheet in sheets)]:
+            yield from self.values(exam_id, book, item, expected["gradebook_values"])
+
     def faults(self, folder):
         expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-        for section, check in (("answer_files", check_export), ("files", check_awkward)):
-            for name, entry in expected.get(section, {}).items():
-                yield name, list(check(self.imported, folder / name, entry))
+        for name, faults in check_answer_files(self.imported, folder, expected).items():
+            entry = expected.get("files", {}).get(name, {})
+            yield name, faults + ([*self.graded(folder / name, entry)] if "grades" in entry else [])
+        for name, entry in expected.get("activities", {}).items():
+            yield name, list(self.activity(folder, expected["files"], name, entry))
         for name, entry in expected.get("gradebooks", {}).items():
             answers = expected["answer_files"][entry["goes_with"]]
             yield name, list(self.gradebook(folder / name, entry, answers))

@@ -26,6 +26,14 @@ const everyScale = document.getElementById("every-scale");
 if (everyScale) {
   everyScale.closest("label").hidden = false;
   everyScale.addEventListener("input", () => {
-    for (const scale of document.querySelectorAll("[name=scale]")) scale.value = everyScale.value;
+    for (const scale of document.querySelectorAll("[name=scale]")) {
+      scale.value = everyScale.value;
+      scale.dispatchEvent(new Event("input"));
+    }
   });
+}
+
+// The levels shown under a scale are those of the last preview.
+for (const levels of document.querySelectorAll("[data-until-typed]")) {
+  levels.previousElementSibling.addEventListener("input", () => (levels.style.visibility = "hidden"));
 }

@@ -109,7 +109,7 @@ def _reused_rule(own: OverallRule, earlier: OverallRule, pairs: Mapping[int, int
             )
         sections = {new: table.section_of[old] for new, old in counted.items()}
         table = table.model_copy(update={"section_of": sections})
-    return OverallRule(bands=earlier.bands, weights=uneven, table=table)
+    return OverallRule(bands=earlier.bands, weights=uneven, table=table, quiz=own.quiz)
 
 
 def _reuse_prompt(

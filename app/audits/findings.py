@@ -11,8 +11,8 @@ from app.audits.evidence import Frozen, frozen_by, judged_at
 from app.audits.models import Audit
 from app.audits.service import audits_of, order_of, position_of, unfinished, unit_of
 from app.caching import remember
+from app.exams.cohort import Cohort
 from app.exams.models import Exam
-from app.exams.overall import Cohort
 from app.marks.blindness import is_blind
 from app.marks.exam_marks import ExamMarks
 from app.marks.models import SampleStatus

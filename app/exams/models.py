@@ -45,8 +45,10 @@ class Exam(Numbered):
 
 
 class Student(Numbered):
+    """Where every attempt is marked, a student has a row for each, and the best one counts."""
+
     __tablename__ = "students"
-    __table_args__ = (UniqueConstraint("exam_id", "key"),)
+    __table_args__ = (UniqueConstraint("exam_id", "key", "attempt"),)
 
     exam_id: Mapped[int] = part_of("exams", index=False)
     key: Mapped[str]
@@ -59,6 +61,14 @@ class Student(Numbered):
     auto_marks: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """Those questions by name, each with its points in units, or null where they are missing."""
     outside_points: Mapped[Decimal | None]
+    attempt: Mapped[int] = mapped_column(default=1)
+    """From 1, in the order in which they came here."""
+    sitting: Mapped[str] = mapped_column(default="")
+    """The attempt's number or time in the LMS, by which a later file finds it."""
+    spared: Mapped[int] = mapped_column(default=0)
+    """How many questions fewer than others the LMS gave this student. Those are no gap."""
+    waived: Mapped[int] = mapped_column(default=0)
+    """The `Part`s whose gaps the teacher has said to count as 0."""
 
 
 def _blank_level_of_new(context: DefaultExecutionContext) -> int:

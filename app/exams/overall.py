@@ -1,51 +1,15 @@
-"""An exam's overall rule, and the students that it applies to."""
+"""An exam's overall rule."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
-from sqlalchemy import select
-from sqlalchemy.orm import Session
 
-from app.caching import remember
-from app.exams.models import Exam, Student
+from app.exams.cohort import Cohort
+from app.exams.models import Exam
 from app.points import to_units
-from app.scoring.arrays import Flags, Ints
 from app.scoring.overall import Rule, SumRule, TableRule
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """A student's position here is their position in a mark table."""
-
-    ids: Ints
-    outside: Ints
-    """Points from elsewhere, auto-marked questions included, in units."""
-    lacking: Flags
-    """Those who miss some auto-marked points."""
-
-    @property
-    def nbytes(self) -> int:
-        return self.ids.nbytes + self.outside.nbytes
-
-
-def cohort_of(db: Session, exam: Exam) -> Cohort:
-    def load() -> Cohort:
-        students = db.execute(
-            select(Student.id, Student.auto_points, Student.outside_points, Student.auto_marks)
-            .where(Student.exam_id == exam.id)
-            .order_by(Student.id)
-        ).all()
-        outside = [to_units((auto or 0) + (other or 0)) for _, auto, other, _ in students]
-        return Cohort(
-            ids=np.array([row.id for row in students], np.int64),
-            outside=np.array(outside, np.int64),
-            lacking=np.array([None in row.auto_marks.values() for row in students], bool),
-        )
-
-    return remember(("cohort", exam.id), exam.cohort_version, load)
 
 
 class Band(BaseModel):
@@ -90,6 +54,19 @@ class GradeTable(BaseModel):
         )
 
 
+class Quiz(BaseModel):
+    """What the LMS says that the exam is out of."""
+
+    model_config = ConfigDict(frozen=True)
+
+    maxima: dict[int, Decimal] = {}
+    """By prompt id: the points that its top level stands for."""
+    maximum: Decimal | None = None
+    """The quiz's grade for full marks."""
+    out_of: Decimal | None = None
+    """What the questions add up to, the LMS's own included, if a file says so."""
+
+
 class OverallRule(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -98,6 +75,7 @@ class OverallRule(BaseModel):
     """By prompt id; 1 where there is none."""
     table: GradeTable | None = None
     """In place of `bands`. Points from elsewhere have no part in it."""
+    quiz: Quiz = Quiz()
 
     @field_validator("bands")
     @classmethod
@@ -112,6 +90,11 @@ class OverallRule(BaseModel):
         names = [band.name for band in self.bands]
         return [f"Below {names[0]}", *names] if names else []
 
+    @property
+    def maxima(self) -> dict[int, Decimal]:
+        """A look-up table is written in the scales' own points."""
+        return {} if self.table else self.quiz.maxima
+
     def weight_of(self, prompt_id: int) -> Decimal:
         return self.weights.get(prompt_id, Decimal(1))
 
@@ -120,7 +103,10 @@ class OverallRule(BaseModel):
         if self.table:
             return self.table.for_scoring(prompt_ids, weights)
         cuts = [to_units(band.min_points) for band in self.bands]
-        return SumRule(np.array(weights, np.int64), cohort.outside, np.array(cuts, np.int64))
+        maxima = tuple(self.maxima.get(prompt_id) for prompt_id in prompt_ids)
+        return SumRule(
+            np.array(weights, np.int64), cohort.outside, np.array(cuts, np.int64), maxima
+        )
 
 
 def rule_of(exam: Exam) -> OverallRule:

@@ -91,7 +91,14 @@ def prompts_of(db: Session, exam: Exam) -> list[Prompt]:
 
 
 def student_count(db: Session, exam: Exam) -> int:
-    return db.execute(select(func.count()).where(Student.exam_id == exam.id)).scalar_one()
+    people = select(func.count()).where(Student.exam_id == exam.id, Student.attempt == 1)
+    return db.execute(people).scalar_one()
+
+
+def attempts_of(db: Session, student: Student) -> list[Student]:
+    """Each of the student's rows, the given one included."""
+    same = select(Student).filter_by(exam_id=student.exam_id, key=student.key)
+    return list(db.scalars(same.order_by(Student.attempt)))
 
 
 def response_counts(db: Session, exam: Exam) -> dict[int, int]:

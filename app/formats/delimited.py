@@ -5,35 +5,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
-
-import chardet
 
 from app.formats import escaping, limits
 from app.formats.errors import FileRefused
 from app.formats.grid import HEADER_SEARCH_ROWS, Grid, Row, check_size, filled_rows, header_position
 
-_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-WESTERN = "cp1252"
-# What Excel saves as plain "CSV", by the language of Windows.
-CODE_PAGES = {
-    WESTERN: "Western European",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "cp949": "Korean",
-    "gb18030": "Simplified Chinese",
-    "big5hkscs": "Traditional Chinese",
-}
-# A few accented names fit several code pages about equally well.
-_HEAD_START: dict[str | None, float] = {WESTERN: 0.03}
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(rb'"?sep=(?P<separator>[\t;,|])"?[\t;,| ]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"\A```\w*(?=[\r\n])(.*[\r\n])```\s*\Z", re.DOTALL)
@@ -43,11 +20,10 @@ _SAMPLE_BYTES = 1_000_000
 csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
 
 
-def read_delimited(data: bytes, code_page: str | None = None) -> Grid:
-    # Kept as UTF-8, since one emoji makes Python hold a whole text at four bytes a character.
-    utf8, encoding = _as_utf8(data, code_page)
+def read_delimited(text: bytes, original: bytes) -> Grid:
+    """`text` is the `original` file as UTF-8."""
     # Postgres cannot store NUL, and in a text file it is only ever padding.
-    utf8 = _unix_line_ends(utf8.replace(b"\0", b"").removeprefix(codecs.BOM_UTF8))
+    utf8 = _unix_line_ends(text.replace(b"\0", b"").removeprefix(codecs.BOM_UTF8))
     utf8 = _CODE_FENCE.sub(rb"\1", utf8)
     declared = _SEPARATOR_LINE.match(utf8)
     utf8 = utf8[declared.end() :] if declared else utf8
@@ -57,31 +33,10 @@ def read_delimited(data: bytes, code_page: str | None = None) -> Grid:
     # Before parsing, since one endless row would fill the memory. Answers hold separators too.
     check_size(None, columns=0, cells=utf8.count(separator.encode()) // 2, rows=0)
     rows = filled_rows(_rows(utf8, separator, spaced=_is_spaced(opening, separator)))
-    if len(rows) > 1 and escaping.is_own_file(data, rows[0].cells, rows[1].cells):
+    if len(rows) > 1 and escaping.is_own_file(original, rows[0].cells, rows[1].cells):
         for row in rows:
             row.cells[:] = map(escaping.unescape, row.cells)
-    return Grid(rows, encoding=encoding, separator=separator)
-
-
-def _as_utf8(data: bytes, code_page: str | None) -> tuple[bytes, str]:
-    """A Unicode file is read as such whatever the `code_page`, which may be for a whole folder."""
-    guesses = chardet.detect_all(
-        data,
-        ignore_threshold=True,
-        include_encodings=[*_UNICODE, *([code_page] if code_page else CODE_PAGES)],
-        no_match_encoding=code_page or WESTERN,
-        max_bytes=len(data),
-        compat_names=False,
-    )
-    found = max(guesses, key=lambda one: one["confidence"] + _HEAD_START.get(one["encoding"], 0))
-    with suppress(UnicodeError):
-        if encoding := found["encoding"]:
-            return data.decode(encoding).encode(), encoding
-    kind = f"{CODE_PAGES[code_page]} text" if code_page else "text"
-    raise FileRefused(
-        f"This is not a table that can be read as {kind}. Save it as “CSV UTF-8” or as an Excel "
-        "workbook (.xlsx)."
-    )
+    return Grid(rows, separator=separator)
 
 
 def _unix_line_ends(utf8: bytes) -> bytes:

@@ -19,10 +19,9 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows that hold something. Text files have an encoding and a separator; sheets a name."""
+    """The rows that hold something. Text files have a separator, and sheets a name."""
 
     rows: list[Row]
-    encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
 

@@ -79,6 +79,10 @@ class Lookup:
 def read_lookup(data: bytes, sheet: str | None = None) -> Lookup:
     """From CSV, TSV or XLSX. A cell is `4`, `4-7`, `4 to 7`, `4+`, `>=4`, `<4` or `any`."""
     table = read_table(data, sheet)
+    if table.language_doubt:
+        raise FileRefused(
+            "The file’s language is unclear. Save it as “CSV UTF-8” or as a workbook."
+        )
     if len(table.header) < 2 or not table.rows:
         raise FileRefused(
             "The table needs a column of grades, a column for each section, and at least one row."

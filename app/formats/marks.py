@@ -1,9 +1,9 @@
-"""The points that come with a file: marks on taken questions, and the LMS's on the others."""
+"""The answers to the questions that are taken, with any marks that come with them."""
 
 from decimal import Decimal
 
 from app.formats import limits
-from app.formats.errors import Ambiguous, Choice, FileRefused, listed, quoted
+from app.formats.errors import Ambiguous, Choice, FileRefused, quoted
 from app.formats.numbers import format_points
 from app.formats.reading import Entry, Layout, Reading
 from app.formats.records import Answer
@@ -15,7 +15,8 @@ def taken_answers(reading: Reading, layout: Layout) -> list[Answer]:
     entries = [entry for entry in reading.entries if reading.questions[entry.question].taken]
     if layout.zero_may_be_unmarked and options.score_column:
         entries = _without_placeholder_zeros(reading, entries)
-    levels = {to_units(level) for level in options.levels or ()}
+    # An LMS's points are shares of its own maximum, which no scale has to list.
+    levels = set() if layout.from_lms else {to_units(level) for level in options.levels or ()}
     checked: dict[str, Decimal | None] = {"": None}
 
     def mark(cell: str, line: int) -> Decimal | None:
@@ -44,30 +45,6 @@ def taken_answers(reading: Reading, layout: Layout) -> list[Answer]:
     return answers
 
 
-def add_auto_points(reading: Reading) -> None:
-    """Gives each student the LMS's points on the questions that are not marked here."""
-    for entry in reading.entries:
-        question, student = reading.questions[entry.question], reading.students[entry.student]
-        if question.taken:
-            continue
-        points = reading.points(entry.score, entry.line)
-        if points is None and entry.text and question.max_points != 0:
-            student.missing_points += (question.name,)
-        else:
-            student.question_points[question.name] = points or Decimal(0)
-    missing = dict.fromkeys(name for each in reading.students for name in each.missing_points)
-    points_are_known = not missing or any(entry.score.strip() for entry in reading.entries)
-    for student in reading.students:
-        if points_are_known and not student.missing_points:
-            student.auto_points = sum(student.question_points.values(), Decimal(0))
-    if missing:
-        reading.report.note(
-            f"The file lacks points for {listed(missing)}, so a total for the whole quiz cannot be "
-            "worked out from it. Add those points to the exam, or send the marks to a gradebook "
-            "item of their own."
-        )
-
-
 def _without_placeholder_zeros(reading: Reading, entries: list[Entry]) -> list[Entry]:
     decision = reading.options.zeros
     if decision == "marks":
@@ -77,15 +54,19 @@ def _without_placeholder_zeros(reading: Reading, entries: list[Entry]) -> list[E
     for entry in entries:
         is_zero = reading.points(entry.score, entry.line) == 0
         if is_zero and entry.text and entry.question in begun and decision is None:
-            raise Ambiguous(
-                "This answer has 0 points, which this system also writes for an answer that "
-                "nobody has marked. Are the zeros marks?",
-                entry.line,
-                parameter="zeros",
-                choices=[
-                    Choice("marks", "Yes, every answer was marked"),
-                    Choice("unmarked", "No, treat them as not marked yet"),
-                ],
-            )
+            raise are_zeros_marks(entry.line)
         kept.append(entry._replace(score="") if is_zero else entry)
     return kept
+
+
+def are_zeros_marks(line: int) -> Ambiguous:
+    return Ambiguous(
+        "This answer has 0 points, which this system also writes for an answer that nobody has "
+        "marked. Are the zeros marks?",
+        line,
+        parameter="zeros",
+        choices=[
+            Choice("marks", "Yes, every answer was marked"),
+            Choice("unmarked", "No, treat them as not marked yet"),
+        ],
+    )

@@ -46,14 +46,15 @@ def html_to_text(source: str) -> str:
         ("s, del, strike", "[struck out: ", "]"),
         ("mfrac > :first-child", "", "/"),
         ("msup > :first-child", "", "^"),
+        ("msub > :first-child", "", "_"),
         ("msqrt", "√(", ")"),
     ):
         for node in page.css(selector):
             node.insert_before(before)
             node.insert_after(after)
-    for node in page.css("sup"):
-        is_simple = node.text().lstrip("-−").isalnum()
-        node.insert_before("^" if is_simple else "^(")
+    for node in page.css("sup, sub"):
+        sign, is_simple = "^" if node.tag == "sup" else "_", node.text().lstrip("-−").isalnum()
+        node.insert_before(sign if is_simple else f"{sign}(")
         node.insert_after("" if is_simple else ")")
     for node in page.css("img, video, audio, iframe"):
         kind = "image" if node.tag == "img" else "media"

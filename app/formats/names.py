@@ -15,6 +15,11 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def is_dash(cell: str) -> bool:
+    """Moodle writes a dash for nothing."""
+    return cell.strip() in ("-", "'-")
+
+
 def column_key(name: str) -> str:
     """A column's name without case, spacing or punctuation.
 

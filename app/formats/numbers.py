@@ -61,6 +61,14 @@ def points_or_none(text: str) -> Decimal | None:
         return None
 
 
+def ungrouped_points(text: str) -> Decimal | None:
+    """As `points_or_none`, from a system that never separates thousands."""
+    try:
+        return parse_points(text, decimal_sign="," if "," in text else ".")
+    except FileRefused:
+        return None
+
+
 def format_points(points: Decimal) -> str:
     """Plain digits, with no exponent and no trailing zeros."""
     return format(points.normalize() + 0, "f")

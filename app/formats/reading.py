@@ -28,14 +28,22 @@ class Entry(NamedTuple):
 
 
 class Reading:
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.table, self.options = table, options
+    def __init__(
+        self, table: Table, options: ReadOptions, grades: Table | None, *, from_lms: bool
+    ) -> None:
+        self.table, self.options, self.grades, self.from_lms = table, options, grades, from_lms
         self.report = Report(list(table.notes))
         self.students: list[Student] = []
         self.questions: list[Question] = []
         self.entries: list[Entry] = []
         # Questions of which the file does not say whether they are free text.
         self.untyped: set[int] = set()
+        # Questions that the LMS is known to have marked by itself, and those for extra credit.
+        self.auto_marked: set[int] = set()
+        self.bonus: set[int] = set()
+        # Each student's total as the LMS has it, where the file also has the points that make it.
+        self.totals: dict[int, Decimal | None] = {}
+        self.quiz_max: Decimal | None = None
         self._positions: dict[Hashable, int] = {}
         self._names: set[str] = set()
         self._points: dict[str, Decimal | None] = {}
@@ -52,14 +60,15 @@ class Reading:
     def attempts(
         self, roster: Roster, *, number: int | None = None, time: int | None = None
     ) -> Attempts:
-        return Attempts(roster, self.options, self.report, number=number, time=time)
+        return Attempts(
+            roster, self.options, self.report, number=number, time=time, are_attempts=self.from_lms
+        )
 
-    def one_row_each(
+    def counted_rows(
         self, roster: Roster, *, number: int | None = None, time: int | None = None
     ) -> list[tuple[int, Row]]:
-        """Each student with the row of the attempt that counts."""
-        rows = self.attempts(roster, number=number, time=time).counted(roster.rows, roster.student)
-        return [(roster.student(row), row) for row in rows]
+        """Where a row is a whole attempt: those that count, each with its student."""
+        return self.attempts(roster, number=number, time=time).counted(roster.rows)
 
     def rows_without(
         self, what: str, rows: list[Row], unwanted: Callable[[Row], bool]
@@ -82,6 +91,7 @@ class Reading:
         text: str = "",
         reference: str = "",
         max_points: Decimal | None = None,
+        worth: Decimal | None = None,
     ) -> int:
         """The position of the question with this key, which is added when first seen."""
         if key in self._positions:
@@ -101,8 +111,11 @@ class Reading:
             copy += 1
             unique = f"{name} ({copy})"
         self._names.add(unique)
+        worth = max_points if worth is None and self.from_lms else worth
         self.questions.append(
-            Question(unique, text, reference.strip() or None, max_points, bool(free_text))
+            Question(
+                unique, text, reference.strip() or None, max_points, bool(free_text), worth=worth
+            )
         )
         if free_text is None:
             self.untyped.add(position)
@@ -153,3 +166,6 @@ class Layout:
     read: Callable[[Reading], None]
     from_lms: bool = True
     zero_may_be_unmarked: bool = False
+    advice_on_missing_points: str = (
+        "Mark those questions here, or mark them in the LMS and upload its export again."
+    )

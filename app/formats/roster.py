@@ -54,6 +54,17 @@ def evident_identity(table: Table, ignored: Collection[int | None] = ()) -> Iden
     return Identity(keys, names, identifiers)
 
 
+def email_column(table: Table, before: int) -> int | None:
+    """By its name or, in any language, as the last of the first columns to hold only addresses."""
+    if (named := table.find(*vocabulary.EMAIL)) is not None:
+        return named
+    for column in reversed(range(before)):
+        cells = [cell for row in table.rows[:50] if (cell := row.cells[column].strip())]
+        if cells and all("@" in cell for cell in cells):
+            return column
+    return None
+
+
 def names_a_summary(text: str) -> bool:
     """Whether a row that starts so holds totals or averages."""
     return column_key(text) in _SUMMARY_KEYS

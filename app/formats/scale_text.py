@@ -14,11 +14,17 @@ _RANGE = re.compile(
     r"(?:(?P<low>-?[\d.,]+) ?(?:-|–|to) ?(?P<high>[\d.,½]+)|(?P<most>[\d.½]+))"
     r"(?: by (?P<step>[\d.,½]+))?"
 )
+_DECIMAL_OR_LIST = re.compile(r"\d+,(?:5|25|50|75)")
 
 
 def typed_points(text: str) -> set[Decimal] | list[Decimal]:
     """From `2`, `0-3`, `0-2 by 0.5`, `0, 0.5, 1` or, with decimal commas, `0; 0,5; 1`."""
     text = " ".join(text.lower().split()).strip(" ,;")
+    if _DECIMAL_OR_LIST.fullmatch(text):
+        raise FileRefused(
+            f"Is it up to {text.replace(',', '.')} points, or the two levels "
+            f"{text.replace(',', ', ')}?"
+        )
     if span := _RANGE.fullmatch(text):
         ends = {parse_points(span["low"] or "0"), parse_points(span["high"] or span["most"])}
         steps = [parse_points(span["step"])] if span["step"] else USUAL_STEPS

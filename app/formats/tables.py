@@ -1,17 +1,19 @@
-"""Any plain table, from CSV, TSV or XLSX, as text under a header."""
+"""Any plain table, from CSV, TSV, XLSX or HTML, as text under a header."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from app.formats import limits
-from app.formats.delimited import CODE_PAGES, read_delimited
+from app.formats.decoding import CODE_PAGES, decode
+from app.formats.delimited import read_delimited
 from app.formats.errors import Ambiguous, Choice, FileRefused, listed, quoted
 from app.formats.grid import Grid, Row, check_size, header_position
 from app.formats.names import column_key, tidy
+from app.formats.web_pages import is_web_page, read_web_page
 from app.formats.workbooks import is_workbook, read_workbook
 
-__all__ = ["Row", "Table", "read_table"]
+__all__ = ["Row", "Table", "choose_table", "read_table", "read_tables"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,20 @@ class Table:
     separator: str | None = None
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
+    language_doubt: list[Choice] = field(default_factory=list)
+
+    @property
+    def is_web_page(self) -> bool:
+        return self.encoding is not None and self.separator is None
+
+    def ask_if_letters_are_unsure(self) -> None:
+        if self.language_doubt:
+            raise Ambiguous(
+                "The file is not saved as “CSV UTF-8”, and has too few telling letters to show "
+                "its language. Which spells it right?",
+                parameter="code_page",
+                choices=self.language_doubt,
+            )
 
     @cached_property
     def keys(self) -> list[str]:
@@ -69,23 +85,34 @@ def read_table(
     code_page: str | None = None,
     prefer: Callable[[Table], bool] | None = None,
 ) -> Table:
-    """The file's table. Of several sheets, the one named or the only one that `prefer` accepts."""
+    return choose_table(read_tables(data, code_page), sheet, prefer)
+
+
+def read_tables(data: bytes, code_page: str | None = None) -> list[Table]:
+    """One for each sheet that holds something."""
     if len(data) > limits.MAX_FILE_BYTES:
         raise FileRefused(
             f"The file is larger than {limits.MAX_FILE_BYTES // limits.MEGABYTE} MB. Split it."
         )
     if not data:
-        raise FileRefused("The file is empty. Export it again.")
-    grids = read_workbook(data) if is_workbook(data) else [read_delimited(data, code_page)]
-    tables = [_table(grid) for grid in grids if grid.rows]
+        tables = []
+    elif is_workbook(data):
+        tables = [_table(grid) for grid in read_workbook(data) if grid.rows]
+    else:
+        utf8, encoding, doubt = decode(data, code_page)
+        grids = read_web_page(utf8) if is_web_page(utf8) else [read_delimited(utf8, data)]
+        tables = [_table(grid, encoding, doubt) for grid in grids if grid.rows]
     if not tables:
         raise FileRefused("The file is empty. Export it again.")
-    return tables[0] if len(tables) == 1 else _choose_sheet(tables, sheet, prefer)
+    return tables
 
 
-def _choose_sheet(
+def choose_table(
     tables: list[Table], sheet: str | None, prefer: Callable[[Table], bool] | None
 ) -> Table:
+    """Of several sheets, the one named or the only one that `prefer` accepts."""
+    if len(tables) == 1:
+        return tables[0]
     if sheet is not None:
         candidates = [table for table in tables if table.sheet == sheet]
     else:
@@ -101,11 +128,11 @@ def _choose_sheet(
         )
     chosen = candidates[0]
     others = [name for name in names if name != chosen.sheet]
-    chosen.notes.append(f"Read the sheet {quoted(chosen.sheet or '')}, not {listed(others)}.")
-    return chosen
+    note = f"Read the sheet {quoted(chosen.sheet or '')}, not {listed(others)}."
+    return replace(chosen, notes=[*chosen.notes, note])
 
 
-def _table(grid: Grid) -> Table:
+def _table(grid: Grid, encoding: str | None = None, doubt: Sequence[Choice] = ()) -> Table:
     position = header_position(grid.rows)
     header_line, cells = grid.rows[position]
     header, rows = [cell.strip() for cell in cells], grid.rows[position + 1 :]
@@ -113,9 +140,9 @@ def _table(grid: Grid) -> Table:
     notes = []
     if position:
         notes.append(f"The column names are on line {header_line}; what is above them is not read.")
-    if grid.encoding in CODE_PAGES:
+    if encoding in CODE_PAGES:
         notes.append(
-            f"The file was read as {CODE_PAGES[grid.encoding]} text. If letters look wrong, choose "
+            f"The file was read as {CODE_PAGES[encoding]} text. If letters look wrong, choose "
             "the file’s language, or save it as “CSV UTF-8” and upload it again."
         )
     if short := _fit_to_header(rows, header):
@@ -124,7 +151,7 @@ def _table(grid: Grid) -> Table:
             "The missing cells count as empty. Check that the file is complete."
         )
     _drop_empty_columns(rows, header)
-    return Table(header, rows, header_line, grid.encoding, grid.separator, grid.sheet, notes)
+    return Table(header, rows, header_line, encoding, grid.separator, grid.sheet, notes, [*doubt])
 
 
 def _fit_to_header(rows: list[Row], header: list[str]) -> list[int]:

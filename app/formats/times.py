@@ -1,8 +1,9 @@
-"""When an attempt was handed in. Times are only compared, never stored."""
+"""When an attempt was handed in. Times only order attempts and tell them apart."""
 
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -14,6 +15,7 @@ _SERIAL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 # dateutil reads "GMT+1" as POSIX does, an hour behind; Google means an hour ahead.
 _GMT_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-])")
 _LONGEST_TIME = 80
+_CLOCK_OR_YEAR = re.compile(r"\d[:.h]\d\d|\d{4}")
 
 
 def possible_orders(texts: Iterable[str]) -> list[DateOrder]:
@@ -26,6 +28,28 @@ def possible_orders(texts: Iterable[str]) -> list[DateOrder]:
     return ["day-first", "month-first"] if pairs else ["day-first"]
 
 
+def looks_like_time(text: str) -> bool:
+    return len(text) <= _LONGEST_TIME and bool(_CLOCK_OR_YEAR.search(text))
+
+
+def time_stamp(text: str) -> str:
+    """Equal for one moment, however a spreadsheet respelt it. Those after "@" sort by time."""
+    if (time := parse_time(text, "day-first")) is None:
+        return "?" + " ".join(text.split())[:_LONGEST_TIME]
+    return f"{'?' if _DAY_AND_MONTH.match(text) else '@'}{time:%Y-%m-%d %H:%M}"
+
+
+def parse_worded_time(text: str) -> datetime | None:
+    """A date whose month is a word in any language."""
+    import dateparser  # Slow to load, and seldom needed.
+
+    if not looks_like_time(text):
+        return None
+    time = dateparser.parse(text, settings={"PARSERS": ["absolute-time"], "STRICT_PARSING": True})
+    return time and time.replace(tzinfo=UTC)
+
+
+@lru_cache(maxsize=4096)
 def parse_time(text: str, order: DateOrder) -> datetime | None:
     """None where the text is no time that can be read."""
     text = " ".join(text.split())

@@ -9,7 +9,7 @@ def _names(text: str) -> tuple[str, ...]:
 
 STUDENT = _names("student, candidate, pupil, learner")
 SCHOOL_ID = _names(
-    "student id, student number, student no, sis id, sis user id, id number, candidate id, "
+    "student id, student number, student no, sis id, sis user id, id number, sid, candidate id, "
     "candidate number, candidate no, pupil id, learner id, roll number, roll no, "
     "matriculation number, your student id, your student number, what is your student id, "
     "what is your student number, Matrikelnummer, Matrikelnr, ID-Nummer, numéro étudiant, "

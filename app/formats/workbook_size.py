@@ -15,7 +15,8 @@ from app.formats.errors import FileRefused
 from app.formats.grid import check_size
 
 
-def check_workbook_size(archive: ZipFile) -> None:
+def check_workbook_size(archive: ZipFile) -> bool:
+    """Says whether the workbook has any formula."""
     parts = archive.infolist()
     if sum(part.file_size for part in parts) > limits.MAX_UNPACKED_BYTES:
         raise _too_big()
@@ -33,6 +34,7 @@ def check_workbook_size(archive: ZipFile) -> None:
                 if gauge.in_data or part.filename.lower().endswith(".xml"):
                     raise
         gauge.end_part()
+    return gauge.has_formulas
 
 
 def _too_big() -> FileRefused:
@@ -55,6 +57,7 @@ class _Gauge:
         self.shared_lengths: list[int] = []
         self.characters = self.earlier_cells = 0
         self.height = self.width = 0
+        self.has_formulas = False
         self.end_part()
 
     def end_part(self) -> None:
@@ -70,7 +73,8 @@ class _Gauge:
             if reference := attributes.get("r"):
                 letters = reference.rstrip("0123456789")
                 self.row, self.column = int(reference[len(letters) :]), _column_number(letters[:9])
-        elif tag in ("v", "is") and self.in_data:
+        elif tag in ("v", "is", "f") and self.in_data:
+            self.has_formulas |= tag == "f"
             if self.row > self.height or self.column > self.width:
                 self._grow()
         elif tag == "row" and self.in_data:

@@ -1,9 +1,10 @@
 """Excel workbooks to rows."""
 
 import io
+import re
 from collections.abc import Sequence
 from decimal import Decimal
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
@@ -13,6 +14,7 @@ from app.formats.workbook_size import check_workbook_size
 
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_NEVER_COMPUTED = re.compile(rb'<c (r="\w+")[^<>]*><f>([^<]*)</f>(?:<v ?/>|<v></v>)?</c>')
 _SAVE_AGAIN = "Open it and save it as an Excel workbook (.xlsx) or as “CSV UTF-8”."
 
 
@@ -32,7 +34,8 @@ def read_workbook(data: bytes) -> list[Grid]:
                     "This is a zip archive or another kind of document, not an Excel workbook. "
                     + _SAVE_AGAIN
                 )
-            check_workbook_size(archive)
+            if check_workbook_size(archive):
+                data = _with_formulas_as_text(archive)
         return _sheets(data)
     except (FileRefused, KeyboardInterrupt, SystemExit):
         raise
@@ -40,6 +43,15 @@ def read_workbook(data: bytes) -> list[Grid]:
         # Damage shows as any of a dozen zip, XML and codec errors, or as a Rust panic, which is
         # not an Exception and has no importable class.
         raise FileRefused(f"This workbook is damaged or incomplete. {_SAVE_AGAIN}") from error
+
+
+def _with_formulas_as_text(archive: ZipFile) -> bytes:
+    """Moodle stores an answer that starts with "=" as a formula without a value."""
+    output, as_text = io.BytesIO(), rb'<c \1 t="inlineStr"><is><t>=\2</t></is></c>'
+    with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, _NEVER_COMPUTED.sub(as_text, archive.read(name)))
+    return output.getvalue()
 
 
 def _sheets(data: bytes) -> list[Grid]:

@@ -9,22 +9,23 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from app.exams.cohort import Cohort, Part
 from app.exams.models import Exam
-from app.exams.overall import Cohort, OverallRule
+from app.exams.overall import OverallRule
 from app.marks.sheets import Sheet
 from app.points import to_units
 from app.scoring import overall
 from app.scoring.arrays import Flags, Ints, MarkTable
 
 MissingPoints = Literal["withhold", "ignore"]
-"""What to do with the total of a student some of whose auto-marked points are unknown."""
+"""What to do with the total of a student who lacks an answer, or some of their other points."""
 
 
 class Results(NamedTuple):
     """One place a student of the cohort."""
 
     is_marked: Flags
-    """Has answers, and a mark for each. `has_total` says whose total may be shown."""
+    """Has a mark for each answer of every attempt. `has_total` says whose total may be shown."""
     totals: Ints
     bands: Ints
     """Positions among the rule's band names; NO_GRADE without bands, or in a gap of the table."""
@@ -85,16 +86,39 @@ class ExamMarks:
     def results(self) -> Results:
         table = self.table
         has_answers = np.bincount(table.student, minlength=table.students) > 0
+        # A random question may have dealt a student only what the LMS marks.
+        has_answers |= self.overall_rule.quiz.out_of is not None
         bands = np.full(table.students, overall.NO_GRADE)
         if self.overall_rule.band_names:
             bands = overall.overall(table, self.rule)
-        is_marked = overall.complete(table) & has_answers
+        is_marked = self.of_all_attempts(overall.complete(table) & has_answers)
         return Results(is_marked, overall.totals(table, self.rule), bands)
 
     @cached_property
+    def _first_attempt(self) -> Ints:
+        return np.searchsorted(self.cohort.ids, self.cohort.first)
+
+    def of_all_attempts(self, holds: Flags) -> Flags:
+        """Where it holds for each of the student's attempts."""
+        return ~np.isin(self._first_attempt, self._first_attempt[~holds])
+
+    @cached_property
+    def counting(self) -> Ints:
+        """The position of each student's best attempt, the earlier of two as good."""
+        best_first = np.lexsort((-self.results.totals, self._first_attempt))
+        return best_first[np.unique(self._first_attempt[best_first], return_index=True)[1]]
+
+    @cached_property
+    def gaps(self) -> Ints:
+        """The `Part`s in which any attempt of the student lacks what their total needs."""
+        own, gaps = self.cohort.gaps & ~self.cohort.waived, np.zeros_like(self.cohort.gaps)
+        np.bitwise_or.at(gaps, self._first_attempt, own)
+        # A look-up table needs no other points.
+        return gaps[self._first_attempt] & (Part.ANSWERS if self.overall_rule.table else -1)
+
+    @cached_property
     def lacking(self) -> Flags:
-        """The students who miss points that their total needs. A look-up table needs none."""
-        return self.cohort.lacking & (self.overall_rule.table is None)
+        return np.asarray(self.gaps != 0)
 
     def has_total(self, missing_points: MissingPoints = "withhold") -> Flags:
         """The one rule for who has a total: nothing that is missing is ever counted as 0."""

@@ -10,8 +10,9 @@ from sqlalchemy.orm import Session
 
 from app.caching import keep, recall
 from app.db import stop_reading, writing
+from app.exams.cohort import cohort_of
 from app.exams.models import Exam, Prompt
-from app.exams.overall import cohort_of, rule_of
+from app.exams.overall import rule_of
 from app.exams.service import lock_exam, prompts_of
 from app.marks.exam_marks import ExamMarks
 from app.marks.external_marks import evidence_of, external_forecast

@@ -4,8 +4,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.arrays import pack, unpack
+from app.exams.cohort import Cohort
 from app.exams.models import Exam, Prompt
-from app.exams.overall import Cohort, OverallRule
+from app.exams.overall import OverallRule
 from app.marks.exam_marks import ExamMarks, fingerprint
 from app.marks.hand_marks import hand_marks
 from app.marks.machine import live_marks

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.exams.cohort import Part
 from app.exams.models import Student
 from app.marks.exam_marks import ExamMarks, MissingPoints
 from app.points import from_units
@@ -16,7 +17,12 @@ from app.scoring.arrays import Source
 from app.scoring.overall import NO_GRADE
 
 ROWS_PER_QUERY = 5_000
-Gap = Literal["marks", "auto-marked points"]
+Gap = Literal["marks", "auto-marked points", "answers", "points from elsewhere"]
+_GAPS: dict[Part, Gap] = {
+    Part.AUTO: "auto-marked points",
+    Part.ANSWERS: "answers",
+    Part.ELSEWHERE: "points from elsewhere",
+}
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,10 @@ def student_results(
                     bool(marks.confirmed[row]),
                     bool(marks.apart[row]),
                 )
-            lacks: Gap | None = "auto-marked points" if marks.lacking[position] else None
+            gaps = int(marks.gaps[position])
+            lacks = (
+                next((name for part, name in _GAPS.items() if gaps & part), None) if gaps else None
+            )
             has_band = has_total[position] and bands[position] != NO_GRADE
             yield StudentResult(
                 students[student_id],

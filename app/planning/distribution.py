@@ -29,7 +29,7 @@ class Distribution:
 
 def distribution_of(marks: ExamMarks) -> Distribution:
     names = marks.overall_rule.band_names
-    complete = marks.has_total()
+    complete = marks.counting[marks.has_total()[marks.counting]]
     cuts = np.array([to_units(band.min_points) for band in marks.overall_rule.bands], np.int64)
     bins, width = _binned(marks.results.totals[complete], cuts)
     grades = marks.results.bands[complete] if names else np.zeros(0, np.int64)
@@ -39,7 +39,7 @@ def distribution_of(marks: ExamMarks) -> Distribution:
         bin_width=from_units(width),
         bands=list(zip(names, np.bincount(graded, minlength=len(names)).tolist(), strict=True)),
         without_grade=len(grades) - len(graded),
-        incomplete=int(np.count_nonzero(~complete)),
+        incomplete=len(marks.counting) - len(complete),
     )
 
 

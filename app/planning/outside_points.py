@@ -31,7 +31,7 @@ class OutsidePoints:
     given: dict[str, Decimal]
     """By the school's id, like `without`."""
     without: list[str]
-    """Students of the exam who have none, and so count 0."""
+    """Students of the exam who have none."""
 
 
 def read_points(
@@ -82,11 +82,10 @@ def set_points(
     """Replace everyone's outside points. Returns the file's students who aren't in the exam."""
     if points and rule_of(exam).table:
         raise Conflict("A look-up table takes no points from elsewhere. Remove the table first.")
-    students = db.execute(
-        select(Student.id, Student.key, Student.identifiers, Student.outside_points).where(
-            Student.exam_id == exam.id
-        )
-    ).all()
+    query = select(Student.id, Student.key, Student.identifiers, Student.outside_points)
+    attempts = db.execute(query.where(Student.exam_id == exam.id).order_by(Student.id.desc())).all()
+    first = {one.key: one for one in attempts}
+    students = first.values()
     # One kind of id for the whole file: a login may equal someone else's student number.
     kinds = sorted({kind for one in students for kind in one.identifiers})
     ids = [[(one.key, one.id) for one in students]]
@@ -106,9 +105,9 @@ def set_points(
         twice = [key for key, student_id in matched.items() if uses[student_id] > 1]
         raise Invalid(f"A student is in the file twice: {listed(twice)}.")
     changes = [
-        {"id": one.id, "outside_points": new.get(one.id)}
-        for one in students
-        if _units(new.get(one.id)) != _units(one.outside_points)
+        {"id": one.id, "outside_points": new.get(first[one.key].id)}
+        for one in attempts
+        if _units(new.get(first[one.key].id)) != _units(one.outside_points)
     ]
     if changes:
         thaw(db, exam, "The points from elsewhere changed.")
@@ -135,7 +134,7 @@ def _match(keys: Sequence[str], known: Sequence[tuple[str, int]]) -> dict[str, i
 
 
 def outside_points_of(db: Session, exam: Exam) -> OutsidePoints:
-    query = select(Student.key, Student.outside_points).where(Student.exam_id == exam.id)
+    query = select(Student.key, Student.outside_points).filter_by(exam_id=exam.id, attempt=1)
     rows = db.execute(query.order_by(Student.id)).all()
     return OutsidePoints(
         {key: points for key, points in rows if points is not None},

@@ -4,17 +4,22 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 import numpy as np
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from app.errors import Invalid
-from app.exams.models import Exam, Prompt
+from app.exams.cohort import cohort_of
+from app.exams.models import Exam, Prompt, Student
 from app.exams.overall import Band, GradeTable, OverallRule, TableRow, rule_of
 from app.exams.service import prompts_of
 from app.formats.errors import listed
 from app.formats.lookup import Lookup
 from app.grading.freezing import set_rule
-from app.points import from_units, to_units
+from app.points import MAX_POINTS, from_units, to_units
+from app.record.models import Action
+from app.record.service import note_of
 from app.scoring.overall import TableProblem, table_problems
+from app.tables import random_stamp
 
 MAX_BANDS = 100
 MAX_CUT = 10**8
@@ -28,14 +33,30 @@ def revised(
     prompts: Sequence[Prompt],
     bands: Sequence[Band] | None,
     weights: Mapping[int, Decimal] | None,
+    maxima: Mapping[int, Decimal] | None = None,
 ) -> OverallRule:
-    """`rule` with whichever of the two is given, checked. Bands replace a look-up table."""
+    """`rule` with whichever parts are given, checked. Bands replace a look-up table."""
     parts = dict(rule)
     if bands is not None:
         parts.update(bands=_checked_bands(bands), table=None)
     if weights is not None:
         parts.update(weights=_checked_weights(weights, prompts))
+    if maxima is not None:
+        checked = _checked_maxima(maxima, rule.quiz.maxima, prompts)
+        parts.update(quiz=rule.quiz.model_copy(update={"maxima": checked}))
     return OverallRule(**parts)
+
+
+def _checked_maxima(
+    maxima: Mapping[int, Decimal], before: Mapping[int, Decimal], prompts: Sequence[Prompt]
+) -> dict[int, Decimal]:
+    if maxima.keys() - {prompt.id for prompt in prompts}:
+        raise Invalid("A maximum was given for a question that is not in this exam.")
+    if not all(0 <= most <= MAX_POINTS for most in maxima.values()):
+        raise Invalid(f"A question can be worth between 0 and {MAX_POINTS:,} points.")
+    # A third is shown as 0.3333, and stays a third when that is sent back.
+    same = {key for key in maxima.keys() & before if to_units(maxima[key]) == to_units(before[key])}
+    return {key: before[key] if key in same else _as_used(most) for key, most in maxima.items()}
 
 
 def _checked_bands(bands: Sequence[Band]) -> list[Band]:
@@ -85,7 +106,7 @@ def set_table(db: Session, exam: Exam, lookup: Lookup | None) -> None:
         table.for_scoring(ids, [1] * len(ids))
     except ValueError as error:
         raise Invalid(str(error)) from error
-    set_rule(db, exam, OverallRule(weights=rule.weights, table=table))
+    set_rule(db, exam, OverallRule(weights=rule.weights, table=table, quiz=rule.quiz))
 
 
 def warnings_about(rule: OverallRule, prompts: Sequence[Prompt]) -> list[str]:
@@ -114,3 +135,17 @@ def _in_words(problem: TableProblem, table: GradeTable) -> str:
     lines = " and ".join(str(table.rows[row].line) for row in problem.rows)
     cause = f"lines {lines} disagree" if lines else "no row covers that"
     return f"A student with {case} would get no grade: {cause}."
+
+
+def waive_gaps(db: Session, exam: Exam, *, count_as_zero: bool) -> None:
+    """Of the gaps that there are now. One that comes later withholds a total again."""
+    cohort = cohort_of(db, exam)
+    wanted = cohort.gaps if count_as_zero else np.zeros_like(cohort.gaps)
+    if rows := [
+        {"id": int(cohort.ids[at]), "waived": int(wanted[at])}
+        for at in np.flatnonzero(wanted != cohort.waived)
+    ]:
+        db.execute(update(Student), rows)
+        exam.cohort_version = random_stamp()
+        what = "count as 0" if count_as_zero else "withhold a total"
+        note_of(db, exam, Action.RULE_CHANGED, f"gaps {what} (students: {len(rows):,})")

@@ -12,7 +12,7 @@ from app.caching import forget_everything
 from app.db import writing
 from app.errors import Conflict
 from app.exams.models import Exam, Response, Student
-from app.exams.service import prompts_of, student_count, student_for
+from app.exams.service import attempts_of, prompts_of, student_count, student_for
 from app.grading.freezing import thaw
 from app.grading.ledger import hand_over
 from app.marks.holds import frozen_prompt_ids
@@ -39,10 +39,11 @@ class Consequences:
 
 
 def consequences(db: Session, exam: Exam, student: Student) -> Consequences:
-    responses = select(func.count()).where(Response.student_id == student.id)
+    ids = [attempt.id for attempt in attempts_of(db, student)]
+    responses = select(func.count()).where(Response.student_id.in_(ids))
     return Consequences(
         responses=db.execute(responses).scalar_one(),
-        examples=len(copies.examples_from(db, student.id)),
+        examples=sum(len(copies.examples_from(db, one)) for one in ids),
         releases=db.execute(select(func.count()).where(Release.exam_id == exam.id)).scalar_one(),
         ends_freeze=bool(frozen_prompt_ids(db, exam)),
         abandons_audit=open_sample(db, exam) is not None,
@@ -54,7 +55,7 @@ def namesakes(db: Session, caller: Caller, student: Student) -> list[tuple[Exam,
     """The same id in the caller's other exams, deleted ones too. It may be another person."""
     owned = [course.id for course in courses_owned_by(db, caller)]
     same = select(Exam, Student).join(Student).where(Exam.course_id.in_(owned))
-    same = same.where(Student.key == student.key, Student.id != student.id)
+    same = same.where(Student.key == student.key, Student.attempt == 1, Exam.id != student.exam_id)
     return list(db.execute(same.order_by(Exam.id.desc()).limit(MOST_NAMESAKES)).all())
 
 
@@ -63,7 +64,9 @@ def erase(db: Session, caller: Caller, student_id: int, *, end_freeze: bool) -> 
     with writing(db):
         exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
         _require_erasable(consequences(db, exam, student), end_freeze)
-        _erase(db, exam, student_id)
+        # The first attempt goes last, since the others refer to it.
+        for attempt_id in [attempt.id for attempt in reversed(attempts_of(db, student))]:
+            _erase(db, exam, attempt_id)
         note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
     forget_everything()
     scrub_files(db)

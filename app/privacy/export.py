@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.accounts.permissions import Can
 from app.db import writing
-from app.exams.service import student_for
+from app.exams.models import Exam
+from app.exams.service import attempts_of, student_for
 from app.privacy.copies import examples_from
 from app.record.models import Action
 from app.record.service import note
@@ -32,10 +33,20 @@ class StudentData:
     releases: list[Released]
     reused_ids: list[int]
     """The responses that other exams have as examples."""
+    other_attempts: list["StudentData"]
 
 
 def export(db: Session, caller: Caller, student_id: int) -> StudentData:
-    exam, _ = student_for(db, caller, student_id, Can.HANDLE_DATA)
+    exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
+    others = [one.id for one in attempts_of(db, student) if one.id != student_id]
+    data = _of_attempt(db, caller, exam, student_id)
+    data.other_attempts.extend(_of_attempt(db, caller, exam, one) for one in others)
+    with writing(db):
+        note(db, caller, Action.STUDENT_EXPORTED, course_id=exam.course_id, exam_id=exam.id)
+    return data
+
+
+def _of_attempt(db: Session, caller: Caller, exam: Exam, student_id: int) -> StudentData:
     record, released = record_of(db, caller, student_id, "exported"), []
     for release in reversed(releases_for(db, caller, exam)):
         edition = edition_for(db, caller, exam, str(release.number), "exported")
@@ -44,6 +55,4 @@ def export(db: Session, caller: Caller, student_id: int) -> StudentData:
             for overall in student_lines(db, edition, [position]):
                 released.append(Released(release, overall, list(answer_lines(db, edition, rows))))
     reused = {one.source_response_id for one in examples_from(db, student_id)}
-    with writing(db):
-        note(db, caller, Action.STUDENT_EXPORTED, course_id=exam.course_id, exam_id=exam.id)
-    return StudentData(record, released, sorted(filter(None, reused)))
+    return StudentData(record, released, sorted(filter(None, reused)), [])

@@ -81,7 +81,11 @@ def _answers(edition: Edition, prompt: Prompt, students: Ints) -> _Answers:
 def _overall(edition: Edition, students: Ints) -> tuple[Ints, NDArray[Any]]:
     marks = edition.marks
     whole = marks.has_total()
-    _, here, there = np.intersect1d(students, marks.cohort.ids, return_indices=True)
+    # A student's total stands with their first attempt, whichever counts.
+    _, here, best = np.intersect1d(
+        students, marks.cohort.first[marks.counting], return_indices=True
+    )
+    there = marks.counting[best]
     here, there = here[whole[there]], there[whole[there]]
     totals, bands = np.full(len(students), _ABSENT), np.full(len(students), None, object)
     # The extra last name is where NO_GRADE points.

@@ -57,19 +57,32 @@ def _overall(line: StudentLine) -> tuple[Cell, ...]:
 
 
 def _by_answer(db: Session, edition: Edition, students: Iterable[StudentLine]) -> Sheet:
+    has_attempts = len(edition.marks.counting) < edition.marks.table.students
+
     def rows() -> Iterator[list[Cell]]:
-        overall = {line.student.id: _overall(line) for line in students}
+        overall = {line.student.key: _overall(line) for line in students}
         for one in answer_lines(db, edition, np.arange(len(edition.marks.table.response))):
             yield [
                 *(one.student, one.student_name, one.prompt, one.text),
                 *(one.points, one.source.name.lower(), one.confidence, one.checked),
-                *(one.feedback, one.comment, *overall[one.student_id]),
+                *(one.feedback, one.comment, *overall[one.student]),
                 *("yes" if flag else "no" for flag in (one.confirmed, one.apart)),
+                *[one.attempt] * has_attempts,
             ]
 
     header = ["student", "name", "question", "answer", "points", "source", "confidence", "checked"]
     return Sheet(
-        "Marks", [*header, "feedback", "comment", *_OVERALL, "confirmed", "set apart"], rows()
+        "Marks",
+        [
+            *header,
+            "feedback",
+            "comment",
+            *_OVERALL,
+            "confirmed",
+            "set apart",
+            *["attempt"] * has_attempts,
+        ],
+        rows(),
     )
 
 
@@ -77,8 +90,9 @@ def _by_student(edition: Edition, students: Iterable[StudentLine]) -> Sheet:
     def row(line: StudentLine) -> list[Cell]:
         cells: list[Cell] = [line.student.key, line.student.name, *_overall(line), line.checked]
         cells += [line.written, line.other]
+        absent = "no answer" if line.missing == "answers" else "not asked"
         for mark in line.marks:
-            cells += [mark.points, mark.source.name.lower()] if mark else [None, "not asked"]
+            cells += [mark.points, mark.source.name.lower()] if mark else [None, absent]
         return [*cells, line.feedback]
 
     header = ["student", "name", *_OVERALL, "checked", "written points", "other points"]

@@ -3,8 +3,10 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal
+from decimal import Decimal
+from typing import Annotated
 
+from pydantic import BaseModel, Field, field_validator
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -13,18 +15,42 @@ from app.db import writing
 from app.errors import Conflict, NotFound
 from app.exams.models import Exam
 from app.exams.service import exam_for
-from app.formats.errors import Ambiguous, Choice
-from app.formats.gradebooks import Filled, Gradebook, StudentTotal, fill
+from app.formats.errors import Ambiguous, Choice, listed
+from app.formats.gradebooks import Excess, Filled, Gradebook, Item, StudentTotal, fill
+from app.formats.numbers import format_points
+from app.formats.options import CodePage
 from app.marks.exam_marks import MissingPoints
-from app.releases.editions import Edition
+from app.releases.editions import LIVE, Edition, Which
 from app.releases.lines import student_lines
 from app.releases.models import GradebookFile
+from app.releases.scaling import Include, Scaling, Sum
 from app.tables import now
 
 FILE_LIFETIME = timedelta(days=1)
 
-Include = Literal["total", "written"]
-"""Everything, or only the questions marked here, for an item of their own."""
+Maximum = Annotated[Decimal, Field(gt=0, le=10**6, decimal_places=6)]
+
+
+class Choices(BaseModel):
+    """What a teacher can say about how to fill an item."""
+
+    release: Which = LIVE
+    include: Include = Field(default="total", description="`written`: only what is marked here.")
+    missing_points: MissingPoints = "withhold"
+    item_max: Maximum | None = Field(
+        default=None, description="By default the export's, or else the quiz's."
+    )
+    out_of: Maximum | None = Field(
+        default=None,
+        description="What a total is out of. By default, what the questions add up to.",
+    )
+    above_maximum: Excess | None = Field(default=None, description="Asked if any mark is.")
+    code_page: CodePage = None
+
+    @field_validator("item_max", "out_of", "above_maximum", "code_page", mode="before")
+    @classmethod
+    def _empty_field_is_unset(cls, value: object) -> object:
+        return None if value == "" else value
 
 
 @dataclass(frozen=True)
@@ -34,47 +60,81 @@ class FilledGradebook:
     """Left out, since their total is unknown. They are not in the preview's `missing_mark`."""
     unchecked: int
     """How many of the students written have a machine mark that no audit speaks for."""
+    scaling: Scaling
+    example: Sum | None
+    doubt: Ambiguous | None
+    """What must be settled before the download."""
 
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.file.data).hexdigest()
 
-    def as_previewed(self, digest: str | None) -> Filled:
-        if digest not in (None, self.digest):
-            raise Conflict("The marks have changed since that preview. Look at it again first.")
+    def download(self) -> Filled:
+        if self.doubt:
+            raise self.doubt
         if not self.file.preview.changes:
             raise Conflict("No student would get a mark from this file. The preview says why.")
         return self.file
 
 
+def marks_have_changed() -> Conflict:
+    return Conflict("The marks have changed since that preview. Look at it again first.")
+
+
 def fill_gradebook(
-    db: Session,
-    edition: Edition,
-    gradebook: Gradebook,
-    item: str | None,
-    include: Include,
-    missing_points: MissingPoints,
+    db: Session, edition: Edition, gradebook: Gradebook, item: Item, chosen: Choices
 ) -> FilledGradebook:
-    if not item:
-        choices = [Choice(one.key, one.title) for one in gradebook.items]
-        raise Ambiguous("Which item should take the marks?", parameter="item", choices=choices)
-    totals, lacking, unchecked = [], set(), set()
-    for line in student_lines(db, edition, missing_points=missing_points):
-        student, points = line.student, line.total if include == "total" else line.written
-        if points is None and line.missing == "auto-marked points":
-            lacking.add(student.key)
-        if line.checked == "no":
-            unchecked.add(student.key)
-        totals.append(
-            StudentTotal(student.key, student.name, student.identifiers, points, line.feedback)
+    counted = student_lines(db, edition, missing_points=chosen.missing_points)
+    lines = {line.student.key: line for line in counted}
+    scaling = Scaling(
+        edition,
+        [*lines.values()],
+        chosen.include,
+        item.points_possible,
+        item_max=chosen.item_max,
+        out_of=chosen.out_of,
+    )
+    totals = [
+        StudentTotal(
+            key, one.student.name, one.student.identifiers, scaling.value(one), one.feedback
         )
-    filled = fill(gradebook, item, totals)
-    left_out = list(filled.preview.missing_mark)
-    filled.preview.missing_mark = [one for one in left_out if one.key not in lacking]
+        for key, one in lines.items()
+    ]
+    item = item._replace(points_possible=scaling.item_max)
+    headings = [f"{prompt.name}:" for prompt in edition.prompts]
+    filled = fill(gradebook, item, totals, chosen.above_maximum, headings)
+    preview = filled.preview
+    lacking = [one for one in preview.missing_mark if lines[one.key].missing != "marks"]
+    preview.missing_mark = [
+        one for one in preview.missing_mark if lines[one.key].missing == "marks"
+    ]
+    written = [lines[change.student.key] for change in preview.changes]
+    # Neither full marks nor none would show much of the sum.
+    between = (one for one in written if one.written and scaling.value(one) != scaling.item_max)
+    example = next(between, written[0] if written else None)
+    is_in_doubt = preview.above_maximum and chosen.above_maximum is None
     return FilledGradebook(
         filled,
-        lacking_points=[one for one in left_out if one.key in lacking],
-        unchecked=sum(change.student.key in unchecked for change in filled.preview.changes),
+        lacking_points=lacking,
+        unchecked=sum(line.checked == "no" for line in written),
+        scaling=scaling,
+        example=scaling.worked(example) if example else None,
+        doubt=_what_of_the_excess(gradebook, item, filled) if is_in_doubt else None,
+    )
+
+
+def _what_of_the_excess(gradebook: Gradebook, item: Item, filled: Filled) -> Ambiguous:
+    who = listed(change.student.key for change in filled.preview.above_maximum)
+    most = format_points(item.points_possible or Decimal(0))
+    refused = f": {gradebook.label} refuses that by default" if gradebook.system.is_bounded else ""
+    return Ambiguous(
+        f"{who} would get more than the item’s maximum of {most}. Check the item and what it is "
+        "out of, or say what to write.",
+        parameter="above_maximum",
+        choices=[
+            Choice("cap", f"Write {most}"),
+            Choice("write", f"Write the higher mark{refused}"),
+        ],
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.exams.cohort import Part
 from app.exams.models import Response, Student
 from app.marks.exam_marks import MissingPoints
 from app.marks.totals import ROWS_PER_QUERY, Gap, Mark, student_results
@@ -27,6 +28,7 @@ class AnswerLine:
     student_id: int
     student: str
     student_name: str
+    attempt: int
     prompt: str
     text: str | None
     points: Decimal | None
@@ -62,8 +64,9 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
     for start in range(0, len(rows), ROWS_PER_QUERY):
         chunk = rows[start : start + ROWS_PER_QUERY]
         ids = table.response[chunk]
-        query = select(Response.id, Student.id, Student.key, Student.name, Response.text)
-        query = query.join(Student).where(Response.id.in_(ids.tolist()))
+        student = (Student.id, Student.key, Student.name, Student.attempt)
+        query = select(Response.id, *student, Response.text).join(Student)
+        query = query.where(Response.id.in_(ids.tolist()))
         found = {details[0]: details for details in db.execute(query)}
         columns = [
             one[chunk]
@@ -82,13 +85,14 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
         ):
             if response_id not in found:
                 continue  # Deleted since these marks were pinned.
-            _, student_id, key, name, text = found[response_id]
+            _, student_id, key, name, attempt, text = found[response_id]
             level = None if position == NO_LEVEL else marks.sheets[prompt].scale[position]
             yield AnswerLine(
                 id=response_id,
                 student_id=student_id,
                 student=key,
                 student_name=name,
+                attempt=attempt,
                 prompt=edition.prompts[prompt].name,
                 text=text,
                 points=level.points if level else None,
@@ -108,20 +112,23 @@ def student_lines(
     positions: Sequence[int] | None = None,
     missing_points: MissingPoints = "withhold",
 ) -> Iterator[StudentLine]:
-    """The students at the given positions of the cohort, by default all."""
+    """The students at the given positions of the cohort; by default each one's best attempt."""
     marks, table = edition.marks, edition.marks.table
     nothing = np.zeros(0, np.int64)
-    written = overall.totals(table, overall.SumRule(marks.rule.weights, nothing, nothing))
+    maxima = tuple(map(marks.overall_rule.maxima.get, marks.prompt_ids))
+    written = overall.totals(table, overall.SumRule(marks.rule.weights, nothing, nothing, maxima))
+    lacks_answers = (marks.gaps & Part.ANSWERS != 0) & (missing_points == "withhold")
+    has_written = marks.results.is_marked & ~lacks_answers
     doubted = ~table.settled | marks.confirmed
     unaudited = doubted & ~np.isin(table.response, edition.audited)
     by_hand, audited, confirmed = (
-        ~overall.students_with(table, rows)
+        marks.of_all_attempts(~overall.students_with(table, rows))
         for rows in (doubted, unaudited, unaudited & ~marks.confirmed)
     )
-    audited |= np.isin(marks.cohort.ids, edition.audited_students)
+    audited |= marks.of_all_attempts(np.isin(marks.cohort.ids, edition.audited_students))
     feedback = [{level.points: level.feedback for level in sheet.scale} for sheet in marks.sheets]
     for result in student_results(
-        db, marks, range(table.students) if positions is None else positions, missing_points
+        db, marks, marks.counting.tolist() if positions is None else positions, missing_points
     ):
         at = int(np.searchsorted(marks.cohort.ids, result.student.id))
         remarks = []
@@ -133,7 +140,7 @@ def student_lines(
         yield StudentLine(
             student=result.student,
             marks=result.marks,
-            written=from_units(written[at]) if result.missing != "marks" else None,
+            written=from_units(written[at]) if has_written[at] else None,
             other=from_units(marks.cohort.outside[at]),
             total=result.total,
             band=result.band,

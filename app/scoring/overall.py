@@ -7,6 +7,8 @@ once, so a total reaches a cut exactly when its true value does.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +50,8 @@ class SumRule:
     """Units, one a student. Students past its end have none."""
     cuts: Ints
     """Units, rising. Band i + 1 starts at cuts[i]; without cuts the grade is the total."""
+    maxima: tuple[Decimal | None, ...] = ()
+    """One a prompt: the points that its top level stands for, if not its own."""
 
     def __post_init__(self) -> None:
         if np.any(np.diff(self.cuts) <= 0):
@@ -150,7 +154,13 @@ def level_worth(table: MarkTable, rule: Rule) -> Ints:
         if len(scale):
             worth[prompt] = scale[-1]
             worth[prompt, : len(scale)] = scale
-    return worth * rule.weights[: len(worth), None]
+    fine = worth * rule.weights[: len(worth), None]
+    for prompt, most in enumerate(rule.maxima if isinstance(rule, SumRule) else ()):
+        if most is not None and (top := int(worth[prompt, -1])) > 0:
+            # Rounded up, so that three thirds of a point reach a cut at 1.
+            share = Fraction(most) * UNITS_PER_POINT / top
+            fine[prompt] = [math.ceil(share * value) for value in fine[prompt].tolist()]
+    return fine
 
 
 def mark_worth(table: MarkTable, rule: Rule) -> Ints:

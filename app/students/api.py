@@ -98,7 +98,8 @@ class StudentName(BaseModel):
 
 class StudentRecordOut(StudentName):
     exam: Id
-    total: Total | None = Field(description="Null while a mark or auto-marked points are missing.")
+    attempts: list[Id] = Field(description="The ids of all the student's attempts, this one too.")
+    total: Total | None = Field(description="This attempt's. Null while anything is missing.")
     band: str | None
     marks: list[StudentMark]
 
@@ -109,6 +110,7 @@ class StudentRecordOut(StudentName):
             student=record.student.key,
             name=record.student.name,
             exam=record.exam.id,
+            attempts=[one.id for one in record.attempts],
             total=record.total,
             band=record.band,
             marks=[StudentMark.of(entry) for entry in record.entries],
@@ -126,7 +128,7 @@ class RegradeIn(BaseModel):
 
 @router.get("/exams/{exam_id}/students/lookup")
 def find_student(db: Db, caller: TokenHolder, exam_id: Id, student: Prose) -> Listing[StudentName]:
-    """The exam's student who has this id at the school: one item, or none."""
+    """The exam's student who has this id at the school: an item for each attempt, or none."""
     exam = exam_for(db, caller, exam_id)
     found = db.scalars(select(Student).where(Student.exam_id == exam.id, Student.key == student))
     return Listing(items=[StudentName(id=one.id, student=one.key, name=one.name) for one in found])

@@ -12,11 +12,11 @@ from app.accounts.access import Caller
 from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Response, Student
 from app.exams.scales import Level, Scale
-from app.exams.service import student_for
+from app.exams.service import attempts_of, student_for
 from app.marks.blindness import Way
 from app.marks.hand_marks import hand_marks
 from app.marks.models import Grade
-from app.marks.totals import Mark, student_results
+from app.marks.totals import Gap, Mark, student_results
 from app.releases.editions import LIVE, Edition, edition_for
 from app.releases.models import Release
 from app.scoring.arrays import Source
@@ -42,6 +42,8 @@ class Entry:
     prompt: Prompt
     scale: Scale
     weight: Decimal
+    worth: Decimal | None
+    """What the top level stands for in the LMS."""
     answer: Answer | None
     """None where the question was not asked."""
     level: Level | None
@@ -61,7 +63,11 @@ class StudentRecord:
     entries: list[Entry]
     total: Decimal | None
     band: str | None
-    lacks_points: bool
+    missing: Gap | None
+    attempts: list[Student]
+    """All of the student's, this one included."""
+    best_id: int
+    """The attempt that counts."""
     release: Release | None
     """None for the marks as they stand."""
     previous_id: int | None
@@ -78,7 +84,8 @@ def record_of(
         raise Conflict("This student came after the last release. Release the marks again first.")
     position = int(np.searchsorted(ids, student_id))
     (result,) = student_results(db, edition.marks, [position])
-    answers = _answers_by_prompt(db, student_id)
+    answers, first = _answers_by_prompt(db, student_id), edition.marks.cohort.first
+    best = ids[edition.marks.counting]
     return StudentRecord(
         exam=exam,
         student=result.student,
@@ -90,7 +97,9 @@ def record_of(
         ],
         total=result.total,
         band=result.band,
-        lacks_points=bool(edition.marks.lacking[position]),
+        missing=result.missing,
+        attempts=attempts_of(db, result.student),
+        best_id=int(best[first[edition.marks.counting] == first[position]][0]),
         release=edition.release,
         previous_id=int(ids[position - 1]) if position else None,
         next_id=int(ids[position + 1]) if position + 1 < len(ids) else None,
@@ -124,6 +133,7 @@ def _entry(
         prompt=prompt,
         scale=scale,
         weight=edition.marks.overall_rule.weight_of(prompt.id),
+        worth=edition.marks.overall_rule.maxima.get(prompt.id),
         answer=current,
         level=next((one for one in scale if mark and one.points == mark.points), None),
         source=mark.source if mark else Source.NONE,

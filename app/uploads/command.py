@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from app.uploads.importing import Importer
     from app.uploads.late import LateOptions
 
-SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx"}
+SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx", ".html", ".htm"}
 LARGEST_ID = 2**63 - 1
 
 
@@ -28,6 +28,10 @@ def import_files(
         int | None, typer.Option(min=1, max=LARGEST_ID, help="Merge into the exam with this id.")
     ] = None,
     levels: Annotated[str | None, typer.Option(help="Such as 0,1,2 or 0-3.")] = None,
+    grades: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Moodle's Grades report, for one file."),
+    ] = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="How to read, such as duplicates=last."),
@@ -43,10 +47,14 @@ def import_files(
     from app.uploads.importing import Importer
 
     files, options, install = _files(paths), _options(settings or [], levels), commands.settings()
+    if grades and len(files) > 1:
+        raise typer.BadParameter("It goes with one file of answers.", param_hint="--grades")
     with commands.database() as db:
         if (account := find_user(db, user)) is None:
             raise typer.BadParameter(f"{user} has no account.", param_hint="--user")
-        importer = Importer(db, install, Caller.of(account), options, scores_are_random, dry_run)
+        importer = Importer(
+            db, install, Caller.of(account), options, grades, scores_are_random, dry_run
+        )
         refused = sum(not _import(importer, path, course, into) for path in files)
     if refused:
         typer.echo(f"{refused} of {len(files)} files were refused.", err=True)
@@ -65,7 +73,7 @@ def _files(paths: list[Path]) -> list[Path]:
         ]
         files += [] if path.is_dir() else [path]
     if not files:
-        raise typer.BadParameter("There is no CSV, TSV or Excel file there.")
+        raise typer.BadParameter("There is no CSV, TSV, Excel or HTML file there.")
     return files
 
 

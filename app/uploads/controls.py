@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.formats.answers import LAYOUTS, AnswerFile, ReadOptions
-from app.formats.delimited import CODE_PAGES
+from app.formats.decoding import CODE_PAGES
 from app.formats.errors import Choice
 from app.formats.names import tidy
 
@@ -25,6 +25,7 @@ LABELS = {
     "date_order": "Dates",
     "decimal_sign": "Decimal sign",
     "zeros": "Zeros count as",
+    "differences": "Totals that differ from the points",
     "similar_students": "Students with similar ids are",
     "similar_questions": "Questions with similar names are",
     "unidentified": "Rows without a student",
@@ -56,12 +57,13 @@ def controls_for(file: AnswerFile, options: ReadOptions) -> list[Control]:
             if parameter in used
         ),
         Control("name_column", options.name_column or "", [Choice("", "Automatic"), *columns]),
-        Control(
-            "attempt",
-            options.attempt or "latest",
-            [Choice("latest", "The latest"), Choice("earliest", "The earliest")],
-        ),
     ]
+    if options.attempt:
+        attempts = [Choice(which, f"The {which}") for which in ("highest", "latest", "earliest")]
+        controls.append(Control("attempt", options.attempt, attempts))
+    if file.has_differences:
+        fates = [Choice("keep", "Keep the difference"), Choice("drop", "Drop the difference")]
+        controls.append(Control("differences", options.differences or "keep", fates))
     if file.encoding in CODE_PAGES:
         controls.append(
             Control("code_page", file.encoding, [*map(Choice._make, CODE_PAGES.items())])

@@ -52,8 +52,9 @@ def create_demo(db: Session, caller: Caller) -> Exam:
         )
         for question in content["questions"]
     ]
-    upload = service.keep_upload(db, caller, None, content["name"], data, options)
-    exam = service.create_exam(db, upload, read_answers(data, options), dict(enumerate(scales)))
+    draft = service.Draft.of(read_answers(data, options), dict(enumerate(scales)))
+    upload = service.new_upload(db, caller, None, content["name"], options)
+    exam = service.create_exam(db, upload, draft)
     exam.is_demo = True
     exam.rule = OverallRule(bands=content["bands"]).model_dump(mode="json")
     for prompt, question in zip(prompts_of(db, exam), content["questions"], strict=True):

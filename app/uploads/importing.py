@@ -17,9 +17,9 @@ from app.jobs import alone
 from app.releases.received import contents
 from app.settings import Settings
 from app.uploads import merging, preparing, service
-from app.uploads.late import LateOptions, read_late
+from app.uploads.late import LateOptions, parse_late, read_late
 from app.uploads.merge_plan import plan_merge
-from app.uploads.scales import check_marks_fit, suggest_scales
+from app.uploads.scales import suggest_scales
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Importer:
     settings: Settings
     caller: Caller
     options: LateOptions
+    grades: Path | None
     scores_are_random: bool
     dry_run: bool
 
@@ -44,18 +45,16 @@ class Importer:
         stop_reading(db)
         if namesake:
             return [f"skipped, as exam {namesake} has this name. To merge: --into {namesake}"]
-        data = _contents(path)
         options = ReadOptions(**self.options.model_dump(exclude={"question_map"}))
-        file = read_answers(data, options)
-        scales = suggest_scales(file, options.levels)
-        held = f"{len(file.answers):,} answers from {len(file.students):,} students"
+        file = read_answers(_contents(path), options, _contents(self.grades))
+        draft = service.Draft.of(file, suggest_scales(file, options.levels))
+        held = f"{len(file.answers):,} answers from {len(file.people):,} students"
         if self.dry_run:
-            check_marks_fit(file.questions, file.answers, scales)
             return [f"would import {held}", *_remarks(file)]
         with writing(db):
-            upload = service.keep_upload(db, self.caller, course_id, name, data, options)
+            upload = service.new_upload(db, self.caller, course_id, name, options)
             upload.scores_are_random = self.scores_are_random
-            exam_id = service.create_exam(db, upload, file, scales).id
+            exam_id = service.create_exam(db, upload, draft).id
         try:
             self.start(preparing.PREPARE, exam_id)
         except KeyboardInterrupt:
@@ -72,7 +71,8 @@ class Importer:
     def merge(self, path: Path, exam_id: int) -> list[str]:
         db, options = self.db, self.options.model_copy(update={"levels": None})
         exam = exam_for(db, self.caller, exam_id, Can.UPLOAD)
-        file, incoming = read_late(db, exam, _contents(path), options)
+        parsed = parse_late(db, exam, _contents(path), _contents(self.grades), options)
+        file, incoming = read_late(db, exam, parsed, options)
         with writing(db):
             exam = exam_for(db, self.caller, exam_id, Can.UPLOAD)
             plan = plan_merge(db, exam, incoming)
@@ -88,7 +88,9 @@ class Importer:
         return [outcome, *_remarks(file), *plan.warnings]
 
 
-def _contents(path: Path) -> bytes:
+def _contents(path: Path | None) -> bytes:
+    if path is None:
+        return b""
     with path.open("rb") as file:
         return contents(file)
 

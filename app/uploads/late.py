@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -10,22 +11,25 @@ from sqlalchemy.orm import Session
 from app.db import stop_reading
 from app.exams.models import Exam
 from app.exams.service import prompts_of
-from app.formats.answers import Answer, AnswerFile, Question, ReadOptions, Student, read_answers
-from app.formats.errors import Ambiguous, Choice, FileRefused
-from app.formats.options import Sameness
+from app.formats.answers import (
+    Answer,
+    AnswerFile,
+    Parsed,
+    Question,
+    ReadOptions,
+    Student,
+    answers_in,
+    layout_of,
+    parse,
+)
+from app.formats.errors import Ambiguous, Choice
+from app.formats.names import column_key
+from app.formats.tables import Table
 from app.uploads.models import Origin
 from app.uploads.targets import NEW, identity, left_out_name, match_questions
 
 # Not `score_column`: a file's marks become grades only when the teacher says so.
-INHERITED = (
-    "code_page",
-    "student_column",
-    "name_column",
-    "prompt_column",
-    "answer_column",
-    "group_columns",
-    "predicted_column",
-)
+_COLUMNS = ("student_column", "name_column", "prompt_column", "answer_column")
 
 
 class LateOptions(ReadOptions):
@@ -51,61 +55,65 @@ class Incoming:
     questions: list[Question]
     answers: list[Answer]
     targets: list[str]
-    similar_students: Sameness | None = None
+    options: ReadOptions
     promoted: list[str] = field(default_factory=list)
     """Questions that the LMS marked until now, and that are marked here from now on."""
+    quiz_max: Decimal | None = None
+    out_of: Decimal | None = None
+
+
+def parse_late(db: Session, exam: Exam, data: bytes, grades: bytes, options: LateOptions) -> Parsed:
+    origin = db.get(Origin, exam.id)
+    code_page = options.code_page or (origin.options.get("code_page") if origin else None)
+    stop_reading(db)
+    return parse(data, grades, code_page)
 
 
 def read_late(
-    db: Session, exam: Exam, data: bytes, options: LateOptions
+    db: Session, exam: Exam, parsed: Parsed, options: LateOptions
 ) -> tuple[AnswerFile, Incoming]:
-    origin, prompts = db.get(Origin, exam.id), prompts_of(db, exam)
-    earlier, remembered = (origin.options, origin.targets) if origin else ({}, {})
+    origin = db.get(Origin, exam.id) or Origin(options={}, targets={}, essays=[])
+    prompts, remembered = prompts_of(db, exam), origin.targets
     stop_reading(db)
     given = options.model_dump(exclude_none=True, include=set(ReadOptions.model_fields))
-    inherited = {name: earlier[name] for name in INHERITED if name in earlier and name not in given}
-    file, used = _read(data, given, inherited)
+    used = ReadOptions(**_inherited(origin.options, parsed.table(options.sheet), options) | given)
+    targets: list[str] = []
+    promoted: list[str] = []
 
-    decided = json.loads(options.question_map or "{}")
-    targets = match_questions(file.questions, prompts, remembered, decided)
-    promoted, wanted = [], []
-    for position, question in enumerate(file.questions):
-        name = left_out_name(targets[position])
-        if name is not None and options.questions and question.taken:
-            targets[position], name = NEW, None
-        was = left_out_name(remembered.get(identity(question), ""))
-        if name is None and (question.taken or not options.questions):
-            wanted.append(question.name)
-            promoted += [] if was is None else [was]
-    if not wanted:
-        raise Ambiguous(
-            "None of the file’s questions is marked in this exam. Which should be added to it?",
-            parameter="questions",
-            choices=[Choice(question.name, question.name) for question in file.questions],
-        )
-    if wanted != [question.name for question in file.questions if question.taken]:
-        # A few late rows are too few to tell free text from choices by.
-        file = read_answers(data, ReadOptions(**{**used, "questions": wanted}))
-    sameness = options.similar_students
-    return file, Incoming(file.students, file.questions, file.answers, targets, sameness, promoted)
+    def pick(questions: list[Question]) -> list[str]:
+        """As the exam has it: a few late rows are too few to tell free text from choices by."""
+        decided, wanted = json.loads(options.question_map or "{}"), []
+        targets.extend(match_questions(questions, prompts, remembered, decided))
+        for position, question in enumerate(questions):
+            name = left_out_name(targets[position])
+            if name is not None and options.questions and question.taken:
+                targets[position], name = NEW, None
+            was = left_out_name(remembered.get(identity(question), ""))
+            if name is None and (question.taken or not options.questions):
+                wanted.append(question.name)
+                promoted.extend([] if was is None else [was])
+            elif was is not None:
+                question.free_text = identity(question) in origin.essays
+        if not wanted:
+            raise Ambiguous(
+                "None of the file’s questions is marked in this exam. Which should be added to it?",
+                parameter="questions",
+                choices=[Choice(question.name, question.name) for question in questions],
+            )
+        return wanted
+
+    file = answers_in(parsed, used, pick)
+    held = (file.students, file.questions, file.answers)
+    return file, Incoming(*held, targets, used, promoted, file.quiz_max, file.out_of)
 
 
-def _read(
-    data: bytes, given: dict[str, Any], inherited: dict[str, Any]
-) -> tuple[AnswerFile, dict[str, Any]]:
-    """With as many of the inherited options as fit this file."""
-    used = {**inherited, **given}
-    try:
-        return read_answers(data, ReadOptions(**used)), used
-    except Ambiguous as doubt:
-        if doubt.parameter == "questions" and "questions" not in used:
-            every = [choice.value for choice in doubt.choices]
-            return _read(data, {**given, "questions": every}, inherited)
-        if doubt.parameter not in inherited:
-            raise
-        fitting = {name: value for name, value in inherited.items() if name != doubt.parameter}
-    except FileRefused as refusal:
-        if not inherited or refusal.line is not None:
-            raise
-        fitting = {}
-    return _read(data, given, fitting)
+def _inherited(earlier: dict[str, Any], table: Table, options: LateOptions) -> dict[str, Any]:
+    """The earlier files' options that fit this one."""
+    columns = {name: earlier.get(name) for name in _COLUMNS}
+    kept: dict[str, Any] = {n: c for n, c in columns.items() if c and table.find(c) is not None}
+    groups = [name for name in earlier.get("group_columns", ()) if table.find(name) is not None]
+    word = earlier.get("predicted_column")
+    has_word = word and any(column_key(word) in key for key in table.keys)
+    if has_word and not layout_of(table, options).from_lms:
+        kept["predicted_column"] = word
+    return {**kept, "group_columns": groups or None, "attempt": earlier.get("attempt")}

@@ -11,6 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.exams.models import Exam, Prompt, Response
+from app.exams.overall import Quiz, rule_of
 from app.exams.service import prompts_of
 from app.formats.answers import Answer
 from app.formats.errors import FileRefused, quoted
@@ -24,7 +25,7 @@ from app.scoring.text.twins import twin_key
 from app.tables import StorableText
 from app.uploads.enrolment import Enrolment, enrol
 from app.uploads.late import Incoming
-from app.uploads.scales import check_marks_fit
+from app.uploads.scales import on_scales
 from app.uploads.targets import NEW, to_prompt
 
 
@@ -65,6 +66,10 @@ class Plan:
     """By student and question: an earlier version of a changed answer that has its words. What
     was given for that, by hand or in a note, holds for the new one.
     """
+    dropped: list[tuple[int, int]] = field(default_factory=list)
+    """The ids, and their prompts', of answers whose attempt no longer counts."""
+    quiz: Quiz | None = None
+    """What the exam is out of from now on, if that changes."""
     unchanged: int = 0
     grades_refused: int = 0
     """The file's grades that differ from a hand-given mark, which stays."""
@@ -123,23 +128,28 @@ class Plan:
             "Grades in the file that are kept, and applied when the open check is over": (
                 self.grades_held
             ),
-            "New students whose points from elsewhere count as 0 until those are uploaded again": (
+            "Answers of an attempt that no longer counts": len(self.dropped),
+            "Attempts in the file that don’t count": len(self.enrolment.passed_over),
+            "New students who have no total until the points from elsewhere are uploaded again": (
                 self.enrolment.without_outside_points
             ),
         }
-        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+        lines = [f"{what}: {count:,}." for what, count in counts.items() if count]
+        ends = ", and ends the freeze and what its checks proved" if self.is_frozen else ""
+        rescaled = f"The file changes what the quiz or its questions are out of{ends}."
+        return [*lines, rescaled] if self.quiz else lines
 
     @property
     def is_empty(self) -> bool:
         people = self.enrolment.new or self.enrolment.updates
-        return not (self.added or self.changed or self.graded or people)
+        return not (self.added or self.changed or self.graded or people or self.quiz)
 
     @property
     def digest(self) -> str:
         """Equal for plans that do the same."""
         people = (self.enrolment.new, self.enrolment.updates)
         parts = (people, self.incoming.targets, self.added, self.changed, self.graded)
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        return hashlib.sha256(repr((*parts, self.dropped, self.quiz)).encode()).hexdigest()
 
 
 def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
@@ -151,9 +161,12 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
                 raise FileRefused(f"{quoted(question.name)} is no longer in this exam.")
             prompts[position] = by_target[target]
     scales = {position: prompt.scale for position, prompt in prompts.items()}
-    check_marks_fit(incoming.questions, incoming.answers, scales, fixed=True)
+    answers = on_scales(incoming.questions, incoming.answers, scales, fixed=True)
     is_frozen, audit_is_open = bool(frozen_prompt_ids(db, exam)), open_sample(db, exam) is not None
-    plan = Plan(incoming, enrol(db, exam, incoming), prompts, is_frozen, audit_is_open)
+    enrolment, quiz = enrol(db, exam, incoming), rule_of(exam).quiz
+    plan = Plan(incoming, enrolment, prompts, is_frozen, audit_is_open)
+    if (stated := _as_stated(quiz, plan)) != quiz:
+        plan.quiz = stated
     if plan.new_questions and hold_of(db, exam, None):
         name = quoted(incoming.questions[plan.new_questions[0]].name)
         raise FileRefused(
@@ -162,12 +175,40 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
         )
     stored = {position: _stored(db, prompt) for position, prompt in prompts.items()}
     storable, dialect = StorableText(), db.get_bind().dialect
-    for answer in incoming.answers:
+    for answer in answers:
+        if answer.student in enrolment.passed_over:
+            continue
         versions = stored.get(answer.question, {}).get(plan.enrolment.ids[answer.student], [])
         _sort(
             plan, answer._replace(text=storable.process_bind_param(answer.text, dialect)), versions
         )
+    plan.dropped = _of_other_attempts(db, plan)
     return plan
+
+
+def _as_stated(quiz: Quiz, plan: Plan) -> Quiz:
+    """What the teacher made a question worth stays, unless the LMS has changed the whole quiz."""
+    incoming = plan.incoming
+    if not plan.enrolment.is_whole:
+        return quiz
+    worths = {prompt.id: incoming.questions[at].worth for at, prompt in plan.prompts.items()}
+    stated = {prompt_id: worth for prompt_id, worth in worths.items() if worth is not None}
+    out_of = incoming.out_of or quiz.out_of
+    maxima = stated | quiz.maxima if out_of == quiz.out_of else quiz.maxima | stated
+    return Quiz(maxima=maxima, maximum=incoming.quiz_max or quiz.maximum, out_of=out_of)
+
+
+def _of_other_attempts(db: Session, plan: Plan) -> list[tuple[int, int]]:
+    """An attempt that gives way to another leaves no random question's version behind."""
+    ids, resat = plan.enrolment.ids, plan.enrolment.resat
+    answered = {
+        (ids[answer.student], plan.prompts[answer.question].id)
+        for answer in (plan.incoming.answers if resat else ())
+        if answer.question in plan.prompts
+    }
+    own = select(Response.id, Response.student_id, Response.prompt_id).order_by(Response.id)
+    rows = db.execute(own.where(Response.student_id.in_(resat), Response.replaced_at.is_(None)))
+    return [(one, prompt) for one, student, prompt in rows if (student, prompt) not in answered]
 
 
 def _stored(db: Session, prompt: Prompt) -> dict[int | None, list[Stored]]:
@@ -183,12 +224,14 @@ def _stored(db: Session, prompt: Prompt) -> dict[int | None, list[Stored]]:
     )
     rows = db.execute(
         select(Response.student_id, Response.id, Response.text, Response.predicted)
-        .add_columns(Response.comment, Response.flag)
+        .add_columns(Response.comment, Response.flag, Response.replaced_at)
         .where(Response.prompt_id == prompt.id)
         .order_by(Response.id.desc())
     )
     versions: dict[int | None, list[Stored]] = defaultdict(list)
-    for student_id, response_id, text, predicted, comment, flag in rows:
+    for student_id, response_id, text, predicted, comment, flag, replaced_at in rows:
+        if replaced_at and student_id not in versions:
+            continue  # They have no present answer.
         points = by_hand.get(response_id, earlier.get(response_id))
         versions[student_id].append(Stored(response_id, text, predicted, points, comment, flag))
     return versions

@@ -5,8 +5,9 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.exams.models import Exam, ExamStatus, Prompt, Response, Student
+from app.exams.overall import Quiz, rule_of
 from app.exams.service import prompts_of
-from app.grading.freezing import finish_if_graded
+from app.grading.freezing import finish_if_graded, set_rule
 from app.grading.imports import apply_held_grades, hold_grades
 from app.jobs import Jobs
 from app.marks.hand_marks import hand_marks
@@ -20,7 +21,7 @@ from app.uploads import preparing
 from app.uploads.merge_plan import Plan, Stored
 from app.uploads.models import Origin
 from app.uploads.rows import Row, insert_rows, new_prompt, response_row
-from app.uploads.scales import Scales, check_marks_fit
+from app.uploads.scales import Scales, on_scales
 from app.uploads.targets import NEW, identity, to_prompt
 
 MOST_TEXTS_UNANNOUNCED = 200
@@ -32,24 +33,25 @@ def merge(
 ) -> None:
     """`scales` has the new questions'. Once this is committed, call `start_embedding`."""
     scales = {position: scales[position] for position in plan.new_questions}
-    check_marks_fit(plan.incoming.questions, plan.incoming.answers, scales)
+    arriving = on_scales(plan.incoming.questions, plan.arriving, scales)
     prompts = {**plan.prompts, **_add_prompts(db, exam, plan, scales)}
     _remember_targets(db, exam, plan, prompts)
-    arriving = plan.arriving
-    reworded = {answer.question for answer in arriving}
-    before = {position: hand_marks(db, prompts[position]) for position in reworded}
+    _rescale(db, exam, plan, prompts)
+    reworded = {prompts[answer.question] for answer in arriving}
+    reworded |= {db.get_one(Prompt, prompt_id) for _, prompt_id in plan.dropped}
+    before = {prompt: hand_marks(db, prompt) for prompt in reworded}
 
     student_ids = _save_students(db, exam, plan)
-    _retire(db, exam, [change.old.id for change in plan.changed])
+    _retire(db, exam, [change.old.id for change in plan.changed] + [one for one, _ in plan.dropped])
     rows = [
         response_row(a, prompts[a.question].id, student_ids[a.student]) | _notes(plan.kept_for(a))
         for a in arriving
     ]
     saved = [*zip(arriving, insert_rows(db, Response, rows), strict=True)]
     saved += [(change.answer, change.old.id) for change in plan.graded]
-    for position in reworded:
-        prompts[position].touch(pool=True)
-        keep_machine_marks(db, prompts[position], before[position])
+    for prompt in reworded:
+        prompt.touch(pool=True)
+        keep_machine_marks(db, prompt, before[prompt])
 
     given = [(prompts[a.question], one, a.score) for a, one in saved if a.score is not None]
     hold_grades(db, exam, given, user_id=caller.id, action=random_stamp(), at_random=at_random)
@@ -87,6 +89,20 @@ def _add_prompts(db: Session, exam: Exam, plan: Plan, scales: Scales) -> dict[in
     return added
 
 
+def _rescale(db: Session, exam: Exam, plan: Plan, prompts: dict[int, Prompt]) -> None:
+    rule = rule_of(exam)
+    quiz = plan.quiz or rule.quiz
+    maxima, out_of = dict(quiz.maxima), quiz.out_of
+    for position in plan.new_questions:
+        question, prompt = plan.incoming.questions[position], prompts[position]
+        maxima |= {} if question.worth is None else {prompt.id: question.worth}
+        # A question from another file is on top of the LMS's quiz.
+        if out_of and not plan.enrolment.is_whole and not plan.incoming.promoted:
+            out_of += maxima.get(prompt.id, prompt.scale[-1].points)
+    quiz = Quiz(maxima=maxima, maximum=quiz.maximum, out_of=out_of)
+    set_rule(db, exam, rule.model_copy(update={"quiz": quiz}))
+
+
 def _remember_targets(db: Session, exam: Exam, plan: Plan, prompts: dict[int, Prompt]) -> None:
     origin = db.get(Origin, exam.id, populate_existing=True) or Origin(exam_id=exam.id, targets={})
     became = dict(origin.targets)
@@ -96,18 +112,21 @@ def _remember_targets(db: Session, exam: Exam, plan: Plan, prompts: dict[int, Pr
         elif plan.incoming.targets[position] != NEW:
             became[identity(question)] = plan.incoming.targets[position]
     origin.targets = became
+    if which := plan.incoming.options.attempt:
+        origin.options = {**(origin.options or {}), "attempt": which}
     db.add(origin)
 
 
-def _save_students(db: Session, exam: Exam, plan: Plan) -> list[int]:
-    """The id of each of the file's students."""
+def _save_students(db: Session, exam: Exam, plan: Plan) -> dict[int, int]:
+    """The id of each of the file's students, by their position."""
     enrolment = plan.enrolment
     new_ids = iter(insert_rows(db, Student, enrolment.new))
     if enrolment.updates:
         db.execute(update(Student), enrolment.updates)
-    if enrolment.new or enrolment.updates:
+    if enrolment.new or enrolment.updates or plan.added or plan.dropped:
         exam.cohort_version = random_stamp()
-    return [known or next(new_ids) for known in enrolment.ids]
+    ids = enumerate(enrolment.ids)
+    return {at: known or next(new_ids) for at, known in ids if at not in enrolment.passed_over}
 
 
 def _retire(db: Session, exam: Exam, response_ids: list[int]) -> None:

@@ -20,12 +20,17 @@ class Upload(Numbered):
     target_id: Mapped[int | None] = part_of("exams")
     """The exam that a late or corrected file is to be merged into."""
     name: Mapped[str]
-    data: Mapped[bytes] = mapped_column(deferred=True)
-    """Empty once the file is cut into parts."""
+    rows: Mapped[bytes] = mapped_column(deferred=True, default=b"")
+    """The file as it was `Parsed`, in compressed JSON. Empty once it is cut into parts."""
+    data: Mapped[bytes] = mapped_column(deferred=True, default=b"")
+    """The file itself, only while choosing another language could change its rows."""
+    grades_data: Mapped[bytes] = mapped_column(deferred=True, default=b"")
+    """The same for a Grades report that came with it."""
     options: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """The `ReadOptions`, or for a late file the `LateOptions`, that the preview was made with."""
     scales: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """As typed into the preview, by the question's name."""
+    """As typed into the preview, by the question's name, like `worths`."""
+    worths: Mapped[dict[str, Any]] = mapped_column(default=dict)
     scores_are_random: Mapped[bool] = mapped_column(default=False)
     version: Mapped[int] = mapped_column(default=random_stamp)
     """Changes with the options."""
@@ -52,3 +57,5 @@ class Origin(Base):
     options: Mapped[dict[str, Any]] = mapped_column(default=dict)
     targets: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """What became of each question; see `targets`."""
+    essays: Mapped[list[Any]] = mapped_column(default=list)
+    """The identities of the free-text questions that are not marked here."""

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
 
 from app.db import is_passing, stop_reading, writing
@@ -20,7 +20,7 @@ from app.uploads.models import Upload, UploadPart
 PREPARE = "prepare exam"
 EMBED_LATE = "embed late answers"
 PATIENCE_SECONDS = 3.0
-BYTES_READ_PER_SECOND, ROWS_STORED_PER_SECOND = 1_000_000, 20_000
+ROWS_STORED_PER_SECOND = 20_000
 STORED_AT, EMBEDDED_AT = 0.1, 0.95
 """On the progress bar, where there is embedding to do."""
 FAILURE_NOTE = "Something went wrong on the server. Delete this exam and upload the file again."
@@ -77,16 +77,12 @@ def embed_late_answers(db: Session, _settings: Settings, crew: Crew, response_id
 
 
 JOBS: dict[str, Job] = {PREPARE: prepare_exam, EMBED_LATE: embed_late_answers}
-CHUNKS = (storing.cut_into_parts, storing.store_parts, ahead.embed_responses, ahead.mark_prompt)
+CHUNKS = (storing.store_parts, ahead.embed_responses, ahead.mark_prompt)
 
 
 def _store(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
-    sized = select(Upload.id, func.length(Upload.data)).where(Upload.exam_id == exam_id)
-    if (upload := db.execute(sized).first()) is None:
+    if (upload_id := db.scalar(select(Upload.id).where(Upload.exam_id == exam_id))) is None:
         return
-    upload_id, size = upload
-    reading = Chunk(storing.cut_into_parts, (upload_id,), size / BYTES_READ_PER_SECOND)
-    _see_to(db, crew, exam_id, [reading], "Reading the file", 0.0)
     encoder = _usable_encoder(settings)
     parts = select(UploadPart.id, UploadPart.count).where(UploadPart.upload_id == upload_id)
     chunks = [

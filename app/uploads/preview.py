@@ -1,8 +1,11 @@
 """What a file holds for each question, as the pages and the API show it before saving."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import NamedTuple
 
-from app.formats.answers import AnswerFile, Question
+from app.formats.answers import AnswerFile, Question, Student
+from app.uploads.scales import Scales
 
 EXAMPLES = 3
 
@@ -18,7 +21,11 @@ class QuestionSummary:
 
     @property
     def tells_scale(self) -> bool:
-        return bool(self.question.max_points or self.graded or self.predicted)
+        is_stated = self.question.max_points and self.question.worth in (
+            None,
+            self.question.max_points,
+        )
+        return bool(is_stated or self.graded or self.predicted)
 
 
 def summarise(file: AnswerFile) -> list[QuestionSummary]:
@@ -35,3 +42,31 @@ def summarise(file: AnswerFile) -> list[QuestionSummary]:
         elif len(summary.examples) < EXAMPLES and answer.text not in summary.examples:
             summary.examples.append(answer.text)
     return summaries
+
+
+class Term(NamedTuple):
+    """`top` is the top level of a question that is marked here. `points` is None if missing."""
+
+    name: str
+    top: Decimal | None
+    points: Decimal | None
+
+
+class WorkedSum(NamedTuple):
+    """One student's total, were they to get full marks here. None while points are missing."""
+
+    student: Student
+    terms: list[Term]
+    total: Decimal | None
+
+
+def worked_sum(file: AnswerFile, scales: Scales) -> WorkedSum:
+    first = file.answers[0].student if file.answers else 0
+    student, terms = file.students[first], []
+    for place in (answer.question for answer in file.answers if answer.student == first):
+        question, top = file.questions[place], scales[place][-1].points
+        terms.append(Term(question.name, top, top if question.worth is None else question.worth))
+    terms += [Term(name, None, points) for name, points in student.question_points.items()]
+    terms += [Term(name, None, None) for name in student.missing_points]
+    total = round(sum((term.points or Decimal(0) for term in terms), Decimal(0)), 2)
+    return WorkedSum(student, terms, None if student.missing_points else total)

@@ -44,6 +44,9 @@ def student_row(exam_id: int, student: Student, marks: AutoMarks) -> Row:
         "name": student.name or "",
         "identifiers": student.identifiers,
         "attributes": student.attributes,
+        "attempt": student.attempt,
+        "sitting": student.sitting,
+        "spared": student.spared,
         **auto_columns(marks),
     }
 

@@ -1,8 +1,11 @@
 """From an uploaded file to an exam that is being prepared."""
 
-from typing import Any
+import zlib
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -11,16 +14,20 @@ from app.accounts.models import User
 from app.db import is_writing, stop_reading
 from app.errors import Conflict, Invalid, NotFound
 from app.exams.models import Exam
-from app.formats.answers import AnswerFile, ReadOptions
-from app.formats.delimited import CODE_PAGES, WESTERN
+from app.exams.overall import OverallRule, Quiz
+from app.formats.answers import AnswerFile, Parsed, ReadOptions, parse
+from app.formats.decoding import CODE_PAGES
 from app.record.models import Action
 from app.record.service import note
 from app.tables import random_stamp
-from app.uploads import targets
+from app.uploads import storing, targets
 from app.uploads.late import LateOptions
-from app.uploads.models import Origin, Upload
+from app.uploads.models import Origin, Upload, UploadPart
 from app.uploads.rows import new_prompt
-from app.uploads.scales import Scales, check_marks_fit
+from app.uploads.scales import Scales, on_scales
+
+_PARSED = TypeAdapter(Parsed)
+_OF_THE_WHOLE_FILE = ("layout", "sheet", "code_page")
 
 
 def course_to_upload_to(db: Session, caller: Caller, course_id: int | None) -> int:
@@ -30,19 +37,39 @@ def course_to_upload_to(db: Session, caller: Caller, course_id: int | None) -> i
     return course_id
 
 
-def keep_upload(
-    db: Session, caller: Caller, course_id: int | None, name: str, data: bytes, options: ReadOptions
+def new_upload(
+    db: Session, caller: Caller, course_id: int | None, name: str, options: ReadOptions
 ) -> Upload:
     upload = Upload(
         user_id=caller.id,
         course_id=course_to_upload_to(db, caller, course_id),
         name=name,
-        data=data,
         options=options.model_dump(mode="json", exclude_none=True),
     )
     db.add(upload)
     db.flush()
     return upload
+
+
+class Received(NamedTuple):
+    """What an `Upload` keeps of its files during the preview."""
+
+    rows: bytes
+    data: bytes
+    grades_data: bytes
+
+    @classmethod
+    def of(cls, parsed: Parsed, data: bytes, grades: bytes) -> "Received":
+        rows = zlib.compress(_PARSED.dump_json(parsed), level=1)
+        has_language = parsed.tables[0].encoding in CODE_PAGES
+        return cls(rows, data, grades) if has_language else cls(rows, b"", b"")
+
+    def keep_in(self, upload: Upload) -> None:
+        upload.rows, upload.data, upload.grades_data = self
+
+
+def parsed_of(upload: Upload) -> Parsed:
+    return _PARSED.validate_json(zlib.decompress(upload.rows))
 
 
 def upload_for(db: Session, caller: Caller, upload_id: int, version: int | None = None) -> Upload:
@@ -64,49 +91,59 @@ def upload_for(db: Session, caller: Caller, upload_id: int, version: int | None 
 def change_options(upload: Upload, changes: dict[str, Any]) -> None:
     """None takes a choice back."""
     chosen = {**upload.options, **changes}
-    if "layout" in changes:
-        # Columns and questions mean something else in another layout.
-        chosen = {name: chosen[name] for name in ("layout", "sheet", "code_page") if name in chosen}
+    if changes.keys() & {"layout", "code_page"}:
+        # Columns and questions mean something else, or are spelt otherwise, from now on.
+        chosen = {name: chosen[name] for name in _OF_THE_WHOLE_FILE if name in chosen}
     try:
         options = (LateOptions if upload.target_id else ReadOptions).model_validate(chosen)
     except ValidationError as error:
         raise Invalid("That is not one of the choices.") from error
     upload.options = options.model_dump(mode="json", exclude_none=True)
     upload.version = random_stamp()
+    if "code_page" in changes and upload.data:
+        parsed = parse(upload.data, upload.grades_data, options.code_page)
+        Received.of(parsed, upload.data, upload.grades_data).keep_in(upload)
 
 
-def respell_choices(upload: Upload, old: str, new: str) -> None:
-    """Keeps what was chosen for columns and questions, whose names another code page changes."""
+class Draft(NamedTuple):
+    """A new exam, made ready outside any transaction."""
 
-    def respelt(name: str) -> str:
-        return name.encode(old, "replace").decode(new, "replace")
+    file: AnswerFile
+    scales: Scales
+    parts: list[storing.Part]
 
-    upload.scales = {respelt(name): typed for name, typed in upload.scales.items()}
-    upload.options = {
-        parameter: respelt(value) if isinstance(value, str) else [*map(respelt, value)]
-        for parameter, value in upload.options.items()
-    }
+    @classmethod
+    def of(cls, file: AnswerFile, scales: Scales) -> "Draft":
+        file = replace(file, answers=on_scales(file.questions, file.answers, scales))
+        return cls(file, scales, storing.parts_of(file))
 
 
-def create_exam(db: Session, upload: Upload, file: AnswerFile, scales: Scales) -> Exam:
+def create_exam(db: Session, upload: Upload, draft: Draft) -> Exam:
     """The exam and its prompts. Once this is committed, start the `preparing` job."""
-    check_marks_fit(file.questions, file.answers, scales)
+    file = draft.file
     exam = Exam(course_id=upload.course_id, name=upload.name, status_note="Waiting to start")
     db.add(exam)
     db.flush()
-    became = {}
+    became: dict[str, str] = {}
+    maxima: dict[int, Decimal] = {}
     for position, question in enumerate(file.questions):
         target = targets.left_out_as(question.name)
         if question.taken:
-            db.add(prompt := new_prompt(exam.id, question, scales[position]))
+            db.add(prompt := new_prompt(exam.id, question, draft.scales[position]))
             db.flush()
             target = targets.to_prompt(prompt.id)
+            maxima |= {} if question.worth is None else {prompt.id: question.worth}
         became[targets.identity(question)] = target
-    # A few late rows are too few to tell a code page by.
-    told = {"code_page": file.encoding} if file.encoding in CODE_PAGES.keys() - {WESTERN} else {}
-    db.add(Origin(exam_id=exam.id, options=upload.options | told, targets=became))
+    quiz = Quiz(maxima=maxima, maximum=file.quiz_max, out_of=file.out_of)
+    exam.rule = OverallRule(quiz=quiz).model_dump(mode="json", exclude_defaults=True)
+    # A few late rows are too few to tell a code page by, or free text from choices.
+    told = {"code_page": file.encoding} if file.encoding in CODE_PAGES else {}
+    essays = [targets.identity(one) for one in file.questions if one.free_text and not one.taken]
+    db.add(Origin(exam_id=exam.id, options=upload.options | told, targets=became, essays=essays))
+    db.add_all(UploadPart(upload_id=upload.id, count=size, rows=rows) for size, rows in draft.parts)
+    Received(b"", b"", b"").keep_in(upload)
     upload.exam_id = exam.id
-    detail = f"“{exam.name}” (students: {len(file.students):,}; answers: {len(file.answers):,})"
+    detail = f"“{exam.name}” (students: {len(file.people):,}; answers: {len(file.answers):,})"
     uploader = db.get_one(User, upload.user_id)
     note(db, uploader, Action.UPLOADED, detail, course_id=exam.course_id, exam_id=exam.id)
     db.flush()

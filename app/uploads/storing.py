@@ -1,4 +1,4 @@
-"""Stores a new exam's file: it is read once and cut into parts, and each part stored by itself.
+"""Stores a new exam's file: it is cut into parts, and each part is stored by itself.
 
 A part is deleted in the transaction that stores its rows, so however many workers take it at once,
 it is stored exactly once. Short transactions also mean that others' grades needn't wait.
@@ -7,16 +7,16 @@ it is stored exactly once. Short transactions also mean that others' grades need
 import zlib
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.db import stop_reading, writing
+from app.db import writing
 from app.exams.models import Exam, Prompt, Response, Student
 from app.exams.service import lock_exam, prompts_of
 from app.formats import records
-from app.formats.answers import ReadOptions, read_answers
 from app.grading.imports import apply_held_grades, hold_grades
 from app.grading.models import HeldGrade
 from app.tables import random_stamp
@@ -29,25 +29,16 @@ _Rows = tuple[list[records.Student], list[records.Answer]]
 _ROWS = TypeAdapter(_Rows)
 
 
-def cut_into_parts(db: Session, upload_id: int) -> None:
-    unread = select(Upload).where(Upload.id == upload_id, Upload.data != b"")
-    if (upload := db.scalar(unread)) is None:
-        return
-    data = upload.data
-    stop_reading(db)
-    file = read_answers(data, ReadOptions.model_validate(upload.options))
-    parts = [
-        UploadPart(
-            upload_id=upload_id,
-            count=len(rows[0]) + len(rows[1]),
-            rows=zlib.compress(_ROWS.dump_json(rows), level=1),
-        )
+class Part(NamedTuple):
+    size: int
+    rows: bytes
+
+
+def parts_of(file: records.AnswerFile) -> list[Part]:
+    return [
+        Part(len(rows[0]) + len(rows[1]), zlib.compress(_ROWS.dump_json(rows), level=1))
         for rows in _cut(file)
     ]
-    with writing(db):
-        if _locked(db, upload_id) and db.scalar(unread):
-            db.add_all(parts)
-            upload.data = b""
 
 
 def _cut(file: records.AnswerFile) -> Iterator[_Rows]:

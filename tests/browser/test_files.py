@@ -10,7 +10,7 @@ GRADEBOOK = [["Student", "ID", "Section", "Quiz (2)"], ["A", 65, "7a", 1], ["B",
 
 def choose_file(page, label, rows):
     file = {"name": "Quiz.csv", "mimeType": "text/csv", "buffer": as_csv(rows)}
-    page.get_by_label(label).set_input_files(file)
+    page.get_by_label(label, exact=True).set_input_files(file)
 
 
 def press(page, name):
@@ -22,6 +22,8 @@ def test_from_an_lms_export_to_its_gradebook(page, api):
     page.goto("/uploads/new")
     choose_file(page, "File", CANVAS)
     press(page, "Preview")
+    page.get_by_label("The latest").check()
+    press(page, "Continue")
     expect(page.get_by_role("checkbox", name=GAS)).not_to_be_checked()
     page.get_by_label("Points for every question").fill("0-3")
     page.get_by_label("Attempt that counts").select_option("earliest")
@@ -39,6 +41,8 @@ def test_from_an_lms_export_to_its_gradebook(page, api):
     page.get_by_role("link", name="Add late answers").click()
     choose_file(page, "File", CANVAS)
     press(page, "Preview")
+    page.get_by_label("Attempt that counts").select_option("latest")
+    press(page, "Update the preview")
     expect(page.get_by_text("0 new answers, 2 changed, 6 the same")).to_be_visible()
     press(page, "Merge into the exam")
 
@@ -51,7 +55,9 @@ def test_from_an_lms_export_to_its_gradebook(page, api):
     page.get_by_label("Item that takes the marks").select_option(label="Quiz")
     press(page, "Preview")
     assert_accessible(page)
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download for Canvas").click()
+    for include, value in (("total", 5), ("written", 4)):
+        page.locator("[name=include]").select_option(include)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download for Canvas").click()
 
-    assert download.value.path().read_text().splitlines()[1:] == ["A,65,7a,7"]
+        assert download.value.path().read_text().splitlines()[1:] == [f"A,65,7a,{value}"]

@@ -27,7 +27,8 @@ def as_xlsx(**sheets):
 
 
 def read(file, **options):
-    """`file` is bytes, text or rows."""
+    """`file` is bytes, text or rows. By default the latest attempt counts."""
+    options = {"attempt": "latest"} | options
     if isinstance(file, list):
         file = as_csv(file)
     return read_answers(file.encode() if isinstance(file, str) else file, ReadOptions(**options))

@@ -3,8 +3,7 @@ from decimal import Decimal
 import pytest
 
 from app.formats.errors import Ambiguous, FileRefused
-from app.formats.gradebooks import SYSTEMS, StudentTotal, fill, read_gradebook
-from app.formats.tables import read_table
+from app.formats.gradebooks import StudentTotal, fill, read_gradebook
 from tests.formats.files import as_csv, as_xlsx
 
 OLD = {"a": "1.00", "b": "2.00", "c": "EX", "d": "3.00", "e": ""}
@@ -68,11 +67,11 @@ def keys(students):
     return [student.key for student in students]
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", GRADEBOOKS)
 @pytest.mark.parametrize("save", [as_csv, lambda rows: as_xlsx(Grades=rows)], ids=["csv", "xlsx"])
 def test_only_matched_marked_students_are_written(system, save):
     gradebook = read_gradebook(save(GRADEBOOKS[system]))
-    result = fill(gradebook, gradebook.items[1].key, TOTALS)
+    result = fill(gradebook, gradebook.items[1], TOTALS)
     preview = result.preview
 
     assert [item.title for item in gradebook.items] == ["Lab", "Quiz"]
@@ -88,7 +87,7 @@ def test_only_matched_marked_students_are_written(system, save):
     assert preview.above_maximum == ([] if system == "moodle" else preview.changes[:1])
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.parametrize("system", GRADEBOOKS)
 def test_filling_twice_counts_nothing_twice(system):
     once = filled(GRADEBOOKS[system], TOTALS).data
 
@@ -129,19 +128,13 @@ def test_blackboard_gets_back_the_encoding_it_sent():
     assert result.data.decode("utf-16") == WRITTEN["blackboard"].replace(",", "\t")
 
 
-def test_moodle_takes_feedback_as_text():
-    result = filled(GRADEBOOKS["moodle"], [total("001", "-1", "=SUM(A1)")])
-
-    assert read_table(result.data).rows[0].cells == ["001", "a", "-1", "'=SUM(A1)"]
-
-
 def test_an_item_that_canvas_would_ignore_is_not_offered():
     rows = [list(row) for row in GRADEBOOKS["canvas"]]
     rows[0][5] = "Lab Final Score (1)"
     gradebook = read_gradebook(as_csv(rows))
 
     with pytest.raises(Ambiguous) as asked:
-        fill(gradebook, rows[0][5], TOTALS)
+        gradebook.item(rows[0][5])
 
     assert asked.value.choices == [("Quiz (2)", "Quiz")]
 

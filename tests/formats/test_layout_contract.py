@@ -8,6 +8,7 @@ from app.formats.answers import LAYOUTS
 from benchmarks.fuzz_readers import damage, outcome
 from tests.formats.exports import COUNTED, EXPORTS, GAS, ICE, TIDES
 from tests.formats.files import as_csv, as_xlsx, by_student, read, refusal
+from tests.formats.moodle_quiz import as_html
 
 every_export = pytest.mark.parametrize("export", EXPORTS.values(), ids=EXPORTS)
 
@@ -32,6 +33,7 @@ WAYS_TO_SAVE = {
     "title": lambda rows: as_csv([["Quiz, spring"], ["Exported:", "4 March"], [], *rows]),
     "empty rows": lambda rows: as_csv([*rows[:4], [], [" "], *rows[4:], [""] * len(rows[0])]),
     "empty columns": lambda rows: as_csv([["", *row, ""] for row in rows]),
+    "web page": as_html,
     "workbook": lambda rows: as_xlsx(Answers=rows),
     "after a notes sheet": lambda rows: as_xlsx(Notes=[["a", "b"], ["c", "d"]], Answers=rows),
 }
@@ -46,13 +48,13 @@ def expected_texts(export):
 
 
 def test_every_layout_has_an_export_here():
-    assert {export.layout for export in EXPORTS.values()} == set(LAYOUTS)
+    assert {export.layout for export in EXPORTS.values()} == set(LAYOUTS) - {"moodle-assignment"}
 
 
 @every_export
 @pytest.mark.parametrize("save", WAYS_TO_SAVE.values(), ids=WAYS_TO_SAVE)
 def test_gives_the_exact_answers_of_the_latest_finished_attempts(export, save):
-    file = read(save(export.rows))
+    file = read(save(export.rows), code_page="cp1252")
 
     assert file.layout == export.layout
     assert by_student(file) == expected_texts(export)
@@ -66,6 +68,16 @@ def test_gives_the_exact_answers_of_the_latest_finished_attempts(export, save):
         )
         for a in COUNTED
     ]
+
+
+@every_export
+def test_with_highest_every_finished_attempt_is_read(export):
+    file = read(export.rows, attempt="highest")
+
+    has_attempts = export.layout != "blackboard"
+    assert (len(file.people), len(file.answers)) == (4, 10 if has_attempts else 8)
+    further = {file.students[a.student].key for a in file.answers if a.student >= 4}
+    assert further == ({getattr(COUNTED[1], export.key)} if has_attempts else set())
 
 
 @every_export

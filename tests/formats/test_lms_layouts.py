@@ -139,7 +139,9 @@ def test_blackboard_second_attempt_is_asked_about():
     rows = export("blackboard")
     rows.append([*rows[1][:5], "<p>Again</p>", *rows[1][6:]])
 
+    assert question_asked(rows, attempt=None).parameter == "attempt"
     assert question_asked(rows).parameter == "duplicates"
+    assert len(read(rows, attempt="highest").answers) == 10
     assert by_student(read(rows, duplicates="last"))["usera", ICE] == "Again"
 
 
@@ -176,7 +178,7 @@ def test_the_earliest_attempt_can_be_asked_for():
         ("a<b and c>d", "a<b and c>d"),
         ("R&D &amp; x&copy", "R&D & x&copy"),
         ("<p>un<b>dense</b>&nbsp;ice</p>\n<p>two<br>three</p>", "undense ice\ntwo\nthree"),
-        ("<p>10<sup>2</sup>, 2<sup>n+1</sup>, H<sub>2</sub>O</p>", "10^2, 2^(n+1), H2O"),
+        ("<p>10<sup>2</sup>, 2<sup>n+1</sup>, H<sub>2</sub>O</p>", "10^2, 2^(n+1), H_2O"),
         ("<p><s>hot</s> cold</p>", "[struck out: hot] cold"),
         ("<p><img src='a.png'></p>", "[image]"),
         ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "1/2"),
@@ -187,3 +189,58 @@ def test_the_earliest_attempt_can_be_asked_for():
 )
 def test_html_keeps_its_meaning_as_text(source, text):
     assert html_to_text(source) == text
+
+
+def test_a_blank_last_attempt_is_asked_about_by_name():
+    rows = export("canvas_classic")
+    rows[2][6] = rows[2][8] = rows[2][10] = ""
+
+    asked = question_asked(rows, attempt=None)
+
+    assert (asked.parameter, "“66”" in asked.message) == ("attempt", True)
+
+
+def test_zeros_beside_a_half_marked_essay_that_is_not_taken_are_asked_about():
+    rows = export("canvas_classic")
+    rows[1][7], rows[1][-1] = 1.5, 2.5
+
+    assert question_asked(rows, questions=[TIDES]).parameter == "zeros"
+    assert read(rows, questions=[TIDES], zeros="unmarked").students[1].missing_points == (ICE,)
+    assert read(rows, questions=[TIDES], zeros="marks").students[1].auto_points == 0
+
+
+@pytest.mark.parametrize(("name", "total"), [("google_forms", "3.00 / 5"), ("microsoft_forms", 3)])
+def test_a_forms_total_that_differs_from_its_points_is_kept(name, total):
+    rows = export(name)
+    rows[1][2 if name == "google_forms" else 5] = total
+
+    assert [student.auto_points for student in read(rows).students] == [3, 0, 1, 1]
+    assert read(rows, differences="drop").students[0].auto_points == 1
+
+
+def test_a_bonus_question_is_not_in_brightspaces_maximum():
+    header, *rows = export("brightspace")
+
+    file = read([[*header, "Bonus?"], *([*row, row[7] == "MC"] for row in rows)])
+
+    assert (file.quiz_max, file.students[0].auto_points) == (4, 1)
+
+
+def test_qualtrics_legacy_header_rows_are_no_students():
+    fixed = ["ResponseID", "ResponseSet", "StartDate", "RecipientEmail", "Finished"]
+    ids = [f"{{'ImportId': '{name}'}}" for name in (*fixed, "QID1-TEXT")]
+    answer = ["R_1", "Default", "2026-03-02 09:00", "a@example.org", 1, "Less dense"]
+
+    file = read([[*fixed, "Q1"], [*fixed, ICE], ids, answer])
+
+    assert by_student(file) == {("a@example.org", ICE): "Less dense"}
+
+
+def test_gradescope_has_answers_only_where_it_has_responses():
+    header = ["Name", "SID", "Total Score", "Status", "Submission ID", "Question 1 Score"]
+    row = ["Student A", "007", 1, "Graded", 55, 1]
+
+    file = read([[*header, "Question 1 Response"], [*row, "Less dense"]])
+
+    assert by_student(file) == {("007", "Question 1 Response"): "Less dense"}
+    assert "no answers" in refusal([header, row]).message

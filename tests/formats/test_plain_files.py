@@ -70,7 +70,7 @@ def test_an_exact_copy_of_a_row_needs_no_question():
     file = read("student,q1\ns1,Ice\ns1,Ice\n")
 
     assert len(file.answers) == 1
-    assert file.left_out == ["Exact copies of an earlier row: line 3."]
+    assert file.left_out == ["Exact copies of another row: line 3."]
 
 
 def test_left_out_stays_short():

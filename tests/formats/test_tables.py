@@ -34,7 +34,13 @@ def edited_workbook(rows, part, old, new):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("word", ["Zoë", "€5", "20 °C", "doesn’t", "„ß“", "Ã", "½", "+AGE- ~{"])
 def test_short_files_decode(encoding, word):
-    assert cells(f"id,q\ns1,{word}\n".encode(encoding)) == [["id", "q"], ["s1", word]]
+    data = f"id,q\ns1,{word}\n".encode(encoding)
+    table = read_table(data)
+
+    if table.language_doubt:
+        assert encoding == table.language_doubt[0].value == "cp1252"
+        table = read_table(data, code_page=encoding)
+    assert (table.header, table.rows[0].cells) == (["id", "q"], ["s1", word])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +89,7 @@ def test_a_code_page_that_cannot_read_the_file_is_named():
 def test_one_accent_at_the_end_of_a_big_file(encoding):
     data = ("id,q\n" + f"s1,{'x' * 300}\n" * 1000 + "s2,é\n").encode(encoding)
 
-    assert cells(data)[-1] == ["s2", "é"]
+    assert read_table(data, code_page="cp1252").rows[-1].cells == ["s2", "é"]
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from app.accounts.models import Role
+from app.exams.cohort import Cohort
 from app.exams.models import Prompt
-from app.exams.overall import Cohort, GradeTable, OverallRule, TableRow
+from app.exams.overall import GradeTable, OverallRule, TableRow
 from app.formats.errors import FileRefused
 from app.planning.outside_points import read_points
 from app.planning.rules import warnings_about
@@ -49,6 +50,8 @@ def test_weights_bands_and_outside_points_make_the_grade(teacher, exam):
     assert teacher.get(f"{home}/outside-points")["given"] == {}
     saved = body(put_file(teacher, f"{home}/outside-points", points, leave_out_unmatched="true"))
     assert saved == {"given": {"bob": 0.5}, "without": ["ann"], "unmatched": ["zoe"]}
+    assert spread(teacher, home) == ({5: 1}, {"Pass": 1})
+    teacher.put(f"{home}/gaps", count_as_zero=True)
     assert spread(teacher, home) == ({5: 2}, {"Pass": 2})
     assert "1 student has none" in teacher.page(home)
 
@@ -120,7 +123,7 @@ def test_a_prompt_that_came_after_the_table_counts_in_the_total_alone():
     )
     table = GradeTable(bands=("Fail", "Pass"), sections=("S",), section_of={7: 0}, rows=rows)
     rule = OverallRule(table=table)
-    scoring = rule.for_scoring([7, 8], Cohort(np.array([1]), np.array([0]), np.array([False])))
+    scoring = rule.for_scoring([7, 8], Cohort(*np.zeros((6, 1), np.int64)))
     both, scale = np.arange(2), np.array([0, to_units(1)])
     marks = MarkTable(
         both, both * 0, both, both, both, np.array([4, 4]), np.full((2, 2), 0.5), (scale, scale), 1

@@ -1,9 +1,9 @@
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
-from selectolax.lexbor import LexborHTMLParser
 
 from app.duties import DUTIES
 from app.formats.tables import read_table
@@ -13,7 +13,7 @@ from tests.formats.exports import EXPORTS, GAS, ICE, TIDES
 from tests.formats.files import as_csv
 from tests.formats.test_spreadsheets import FORMULAS, any_text
 from tests.support.api import body
-from tests.support.forms import send, text_of
+from tests.support.forms import fields_of, send, text_of
 from tests.support.marked_exam import put_file
 from tests.support.site import on_one_database
 
@@ -95,7 +95,7 @@ def test_polling_gets_304_until_a_mark_on_any_page_changes(teacher):
 
 
 def test_a_gradebook_gets_recomputed_totals_and_leaves_everyone_else_alone(site, teacher):
-    exam = teacher.upload(as_csv(EXPORTS["canvas_classic"].rows))
+    exam = teacher.upload(as_csv(EXPORTS["canvas_classic"].rows), attempt="latest")
     scores = teacher.scores(exam)
     for score in scores:
         if score["student"] == "65":
@@ -117,7 +117,7 @@ def test_a_gradebook_gets_recomputed_totals_and_leaves_everyone_else_alone(site,
 
     chosen = send(teacher.browser, teacher.browser.get(path), "/gradebook", files=file).url.path
     page = teacher.page(chosen, item=0)
-    link = LexborHTMLParser(page).css_first("a[href*=filled]").attributes["href"]
+    link = f"{chosen}/filled?{urlencode(fields_of(page, chosen)[1], doseq=True)}"
     assert "Excused, and staying so (1) Student B (66)" in text_of(page)
     assert teacher.browser.get(link).content == filled.content
     assert site.colleague(teacher, "owner").browser.get(link).status_code == 404
@@ -126,7 +126,7 @@ def test_a_gradebook_gets_recomputed_totals_and_leaves_everyone_else_alone(site,
 
 
 def test_a_total_that_lacks_auto_marked_points_needs_the_teachers_say(teacher):
-    exam = teacher.upload(as_csv(EXPORTS["moodle"].rows), questions=[ICE, TIDES])
+    exam = teacher.upload(as_csv(EXPORTS["moodle"].rows), attempt="latest", questions=[ICE, TIDES])
     for score in teacher.scores(exam)[:2]:
         teacher.grade(score, 1)
     home = f"/exams/{exam['id']}"
@@ -151,7 +151,7 @@ def test_a_total_that_lacks_auto_marked_points_needs_the_teachers_say(teacher):
 
 @on_one_database
 def test_a_total_is_withheld_everywhere_or_nowhere(teacher):
-    exam = teacher.upload(as_csv(EXPORTS["moodle"].rows), questions=[ICE, TIDES])
+    exam = teacher.upload(as_csv(EXPORTS["moodle"].rows), attempt="latest", questions=[ICE, TIDES])
     for score in teacher.scores(exam):
         teacher.grade(score, 1)
     home = f"/exams/{exam['id']}"
@@ -167,7 +167,7 @@ def test_a_total_is_withheld_everywhere_or_nowhere(teacher):
 
 
 @on_one_database
-def test_under_a_look_up_table_the_gradebook_gets_the_total_that_the_results_show(teacher):
+def test_under_a_look_up_table_the_gradebook_gets_the_share_that_the_results_show(teacher):
     exam = teacher.upload([("65", "Q", "ice", 2)], score_column="score")
     home = f"/exams/{exam['id']}"
     body(put_file(teacher, f"{home}/overall/outside-points", b"student,points\n65,3\n"))
@@ -176,7 +176,7 @@ def test_under_a_look_up_table_the_gradebook_gets_the_total_that_the_results_sho
 
     (written,) = body(teacher.client.post(f"{home}/gradebook/preview", **form))["written"]
 
-    assert written["new"] == teacher.items(f"{home}/totals")[0]["total"] == 2
+    assert (teacher.items(f"{home}/totals")[0]["total"], written["new"]) == (2, 5)
 
 
 @on_one_database

@@ -66,7 +66,7 @@ def test_the_record_has_every_grade_undo_and_replaced_answer(site, teacher, exam
         assert private in page
         assert private not in sheet
     assert "Well put" in sheet
-    assert "was not asked" in teacher.page(student_path(teacher, exam, "b"))
+    assert "No answer was uploaded" in teacher.page(student_path(teacher, exam, "b"))
 
 
 def test_who_may_see_and_regrade(site, teacher, exam):

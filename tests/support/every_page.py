@@ -65,7 +65,6 @@ def furnish_pages(api, admin, fill=as_usual):
         "uploads": upload.split("/")[-1],
         "gradebooks": gradebook.split("/")[-1],
     }
-    filled = re.search(r'href="([^"]+/filled[^"]+)"', admin.page(gradebook, item=0))[1]
     marked, reset = course.marked.home, admin.secret_from(f"/admin/users/{user}/reset-link")
     changed = [(*row[:4], row[4] + " Changed.", "") for row in course.rows[:2]]
     course.rows = changed + course.rows[2:]
@@ -83,7 +82,7 @@ def furnish_pages(api, admin, fill=as_usual):
         "/exams/{exam_id}/plan/forecast": [f"{home}/plan/forecast?amount=5&unit=answers"],
         "/exams/{exam_id}/other-system": [f"{marked}/other-system"],
         "/gradebooks/{file_id}": [f"{gradebook}?item=0"],
-        "/gradebooks/{file_id}/filled": [filled.replace("&amp;", "&")],
+        "/gradebooks/{file_id}/filled": [f"{gradebook}/filled?item=0"],
         "/uploads/{upload_id}": [upload, kept(f"{home}/uploads", course.file)],
     }
     addresses = []

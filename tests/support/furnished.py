@@ -1,7 +1,5 @@
 """A course with one of everything that a route can name."""
 
-import re
-
 from sqlalchemy import func, select, update
 
 from app.accounts import credentials
@@ -85,7 +83,6 @@ def furnish_accounts(site, owner, admin, home):
         "upload": preview.url.path.rpartition("/")[2],
         "upload_version": fields_of(preview.text, "/save")[1]["version"][0],
         "gradebook": gradebook.rpartition("/")[2],
-        "digest": re.search(r"digest=(\w+)", owner.page(gradebook, item=0))[1],
         "stamp": fields_of(owner.page(f"{home}/releases"), "/releases")[1]["shown"][0],
     }
     site.visitor().sign_in(owner.user.email)

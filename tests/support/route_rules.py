@@ -83,7 +83,7 @@ HOLDER = [
 
 MAKER = [
     *get("/uploads/{upload}", "/gradebooks/{gradebook}"),
-    *get("/gradebooks/{gradebook}/filled?item=0&digest={digest}"),
+    *get("/gradebooks/{gradebook}/filled?item=0"),
     *send("POST /gradebooks/{gradebook}/discard"),
     *send("POST /uploads/{upload}/options", parameter="duplicates"),
     *send("POST /uploads/{upload}/save", version="{upload_version}", scale="0, 1"),
@@ -169,6 +169,7 @@ OWNER = [
     *send(f"POST {EXAM}/overall/table/remove"),
     *send(f"POST {EXAM}/overall/outside-points", file=POINTS),
     *send(f"POST {EXAM}/overall/outside-points/remove"),
+    *send(f"POST {EXAM}/overall/gaps", count_as_zero="true"),
     *send(f"POST {EXAM}/plan", amount=1, unit="answers"),
     *send(f"POST {EXAM}/plan/split", grades=2, strategy="random"),
     *send(f"POST {EXAM}/releases", shown="{stamp}"),
@@ -209,6 +210,7 @@ OWNER = [
     *send(f"DELETE @{EXAM}/overall/table"),
     *send(f"PUT @{EXAM}/overall/outside-points", file=POINTS),
     *send(f"DELETE @{EXAM}/overall/outside-points"),
+    *send(f"PUT @{EXAM}/overall/gaps", count_as_zero=True),
     *send(f"POST @{EXAM}/releases", note="Final"),
     *send(f"PUT @{EXAM}/second-marking", percent=10),
     *send(f"POST @{EXAM}/uploads", file=ANSWERS),

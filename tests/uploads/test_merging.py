@@ -152,7 +152,7 @@ def test_a_merge_during_an_audit_keeps_the_freeze_and_counts_a_replaced_answer_a
 
 
 def test_auto_marked_points_are_merged_by_question(teacher):
-    exam = teacher.upload(as_csv(CANVAS))
+    exam = teacher.upload(as_csv(CANVAS), attempt="latest")
     regraded = [*CANVAS[2][:10], "Argon", 1, 1, 2, 1]
     newcomer = ["Student E", "69", "00169", *CANVAS[1][3:]]
     reworded = [cell.replace(GAS, "Which gas is noble?") for cell in CANVAS[0]]
@@ -258,7 +258,7 @@ def test_a_late_students_lack_of_points_from_elsewhere_is_told(teacher):
 @on_one_database
 def test_a_late_student_who_was_dealt_no_essay_keeps_their_other_points(teacher):
     header, *rows = EXPORTS["canvas_new_quizzes"].rows
-    exam = teacher.upload(as_csv([header, *rows]))
+    exam = teacher.upload(as_csv([header, *rows]), attempt="latest")
     late = ["Student Z", 999, "z9", *rows[0][3:5], *[""] * 10, 3, "choice", "Neon", 1, "Graded"]
     marks = teacher.marks(exam)
 

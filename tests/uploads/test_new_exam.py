@@ -2,9 +2,8 @@ from sqlalchemy import select
 
 from app.exams.models import Exam
 from app.formats import limits
-from app.formats.answers import read_answers
 from app.marks.models import Grade
-from app.uploads import preparing, storing
+from app.uploads import preparing
 from app.uploads.models import Upload
 from tests.formats.exports import EXPORTS
 from tests.formats.files import as_csv
@@ -45,7 +44,7 @@ def test_a_preview_and_a_refused_file_store_nothing(site, teacher, monkeypatch):
     marked = {"file": long_csv([("s1", "Q", "yes", 3)])}
     off_scale = {"name": "Quiz", "score_column": "score", "levels": "2"}
 
-    preview = teacher.client.post("/exams/preview", files=canvas).json()
+    preview = teacher.client.post("/exams/preview", files=canvas, data={"attempt": "latest"}).json()
     refusal = teacher.client.post("/exams", files=marked, data=off_scale).json()
     broken = teacher.submit("/uploads", files={"file": b'student,Q\ns1,"open\n'})
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 10)
@@ -79,29 +78,18 @@ def test_only_what_the_preview_showed_is_saved(teacher):
     assert teacher.marks(exam) == {("s1", "A"): (3, "human")}
 
 
-def test_letters_that_came_out_wrong_are_put_right_in_the_preview(teacher):
+def test_letters_that_the_library_is_unsure_of_are_asked_about(teacher):
     data = "student,prompt,answer\ns1,Q,Олег\n".encode("cp1251")
-    first = teacher.submit("/uploads", files={"file": data})
+    asked = teacher.submit("/uploads", files={"file": data})
+    wrong = send(teacher.browser, asked, "/options", value="cp1252")
+    second = send(teacher.browser, wrong, "/save", code_page="cp1251")
 
-    second = send(teacher.browser, first, "/save", code_page="cp1251")
-
+    assert "Cyrillic: Олег" in text_of(asked.text)
     assert "read as Cyrillic" in text_of(second.text)
     saved = send(teacher.browser, second, "/save")
     assert [score["text"] for score in teacher.scores(teacher.get(saved.url.path))] == ["Олег"]
     unknown = teacher.client.post("/exams", files={"file": data}, data={"code_page": "rot13"})
     assert (unknown.status_code, "cp1251" in unknown.text) == (422, True)
-
-
-def test_choices_outlast_a_change_of_code_page_that_respells_their_names(teacher):
-    data = "student,Işık,Ağ\ns1,some light,a net\ns2,the sun,a web\n".encode("cp1254")
-    first = teacher.submit("/uploads", files={"file": data})
-    assert "Iþýk" in first.text
-
-    chosen = {"code_page": "cp1254", "questions": "Iþýk", "scale": ["3", "1"]}
-    saved = send(teacher.browser, send(teacher.browser, first, "/save", **chosen), "/save")
-
-    [prompt] = teacher.get(saved.url.path)["prompts"]
-    assert (prompt["name"], prompt["levels"]) == ("Işık", [0, 1, 2, 3])
 
 
 def test_a_wrong_answer_about_a_file_can_be_taken_back(teacher):
@@ -119,15 +107,13 @@ def test_a_wrong_answer_about_a_file_can_be_taken_back(teacher):
 
 
 def test_a_run_that_another_took_over_from_stops_without_harm(site, teacher, monkeypatch):
-    def overtaken(data, options):
+    def overtaken(settings):
         monkeypatch.undo()
         with site.db() as db:
             exam_id = db.scalar(select(Exam.id))
         site.start(preparing.PREPARE, exam_id)
-        return read_answers(data, options)
 
-    monkeypatch.setattr(storing, "read_answers", overtaken)
-
+    monkeypatch.setattr(preparing, "_usable_encoder", overtaken)
     exam = teacher.upload([("s1", "Q", "yes"), ("s2", "Q", "no")])
 
     assert [score["student"] for score in teacher.scores(exam)] == ["s1", "s2"]

@@ -4,6 +4,7 @@ from app.formats.gradebooks.filling import fill
 from app.formats.gradebooks.reading import SYSTEMS, read_gradebook
 from app.formats.gradebooks.records import (
     Change,
+    Excess,
     Filled,
     Gradebook,
     Item,
@@ -15,6 +16,7 @@ from app.formats.gradebooks.records import (
 __all__ = [
     "SYSTEMS",
     "Change",
+    "Excess",
     "Filled",
     "Gradebook",
     "Item",

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from app.formats.gradebooks.records import Change, Download, Item, System
+from app.formats.gradebooks.records import Change, Download, Item, System, named
 from app.formats.gradebooks.writing import delimited
 from app.formats.numbers import points_or_none
 from app.formats.tables import Table
@@ -45,7 +45,7 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
 SYSTEM = System(
     "blackboard",
     "Blackboard",
-    {"username": ["Username"], "sis_id": ["Student ID"]},
+    named(username=["Username"], sis_id=["Student ID"]),
     recognises,
     items,
     write,

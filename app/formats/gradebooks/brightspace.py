@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from app.formats.gradebooks.records import Change, Download, Item, System
+from app.formats.gradebooks.records import Change, Download, Item, System, named
 from app.formats.gradebooks.writing import delimited
 from app.formats.numbers import points_or_none
 from app.formats.tables import Table
@@ -39,7 +39,7 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
 SYSTEM = System(
     "brightspace",
     "Brightspace",
-    {"sis_id": ["OrgDefinedId"], "username": ["Username"], "email": ["Email"]},
+    named(sis_id=["OrgDefinedId"], username=["Username"], email=["Email"]),
     recognises,
     items,
     write,

@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from app.formats.gradebooks.records import Change, Download, Item, System
+from app.formats.gradebooks.records import Change, Download, Item, System, named
 from app.formats.gradebooks.writing import delimited
 from app.formats.names import column_key
 from app.formats.numbers import points_or_none
@@ -51,7 +51,7 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
 SYSTEM = System(
     "canvas",
     "Canvas",
-    {"lms_id": ["ID"], "sis_id": ["SIS User ID"], "username": ["SIS Login ID"]},
+    named(lms_id=["ID"], sis_id=["SIS User ID"], username=["SIS Login ID"]),
     recognises,
     items,
     write,

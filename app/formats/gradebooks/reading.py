@@ -4,7 +4,7 @@ from collections import Counter
 
 from app.formats import vocabulary
 from app.formats.errors import FileRefused, quoted
-from app.formats.gradebooks import blackboard, brightspace, canvas, moodle
+from app.formats.gradebooks import blackboard, brightspace, canvas, moodle, moodle_assignment
 from app.formats.gradebooks.records import Gradebook, Member, System
 from app.formats.names import tidy
 from app.formats.roster import clean_id
@@ -12,12 +12,22 @@ from app.formats.tables import Table, read_table
 
 SYSTEMS = {
     system.key: system
-    for system in (blackboard.SYSTEM, brightspace.SYSTEM, moodle.SYSTEM, canvas.SYSTEM)
+    for system in (
+        blackboard.SYSTEM,
+        brightspace.SYSTEM,
+        moodle_assignment.SYSTEM,
+        moodle.SYSTEM,
+        canvas.SYSTEM,
+    )
 }
 
 
-def read_gradebook(data: bytes, sheet: str | None = None) -> Gradebook:
-    table = read_table(data, sheet, prefer=lambda table: _recognise(table) is not None)
+def read_gradebook(
+    data: bytes, sheet: str | None = None, code_page: str | None = None
+) -> Gradebook:
+    table = read_table(
+        data, sheet, code_page=code_page, prefer=lambda table: _recognise(table) is not None
+    )
     system = _recognise(table)
     if system is None:
         raise FileRefused(
@@ -39,6 +49,7 @@ def read_gradebook(data: bytes, sheet: str | None = None) -> Gradebook:
     members = _members(table, system)
     if not members:
         raise FileRefused("The gradebook lists no student with an id, username or email address.")
+    table.ask_if_letters_are_unsure()
     return Gradebook(system, items, members, table)
 
 
@@ -47,13 +58,13 @@ def _recognise(table: Table) -> System | None:
 
 
 def _members(table: Table, system: System) -> list[Member]:
-    id_columns = {
-        kind: column
-        for kind, names in system.id_columns.items()
-        if (column := table.find(*names)) is not None
-    }
+    id_columns = {kind: at for kind, at in system.id_columns(table).items() if at is not None}
     name_parts = (vocabulary.STUDENT, vocabulary.FIRST_NAME, vocabulary.LAST_NAME)
     name_columns = [c for names in name_parts if (c := table.find(*names)) is not None]
+    if system is moodle_assignment.SYSTEM:
+        name_columns = [1]
+    elif system is moodle.SYSTEM and not name_columns:
+        name_columns = [column for column in (0, 1) if column < min(id_columns.values(), default=0)]
     members: dict[tuple[str, ...], Member] = {}
     for row in table.rows:
         # Brightspace puts # before ids so that spreadsheets keep their zeros.

@@ -3,9 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from app.formats.errors import Ambiguous, Choice, quoted
 from app.formats.tables import Row, Table
+
+Excess = Literal["cap", "write"]
+"""What to do with a mark above the item's maximum."""
 
 
 class Item(NamedTuple):
@@ -26,7 +30,7 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class StudentTotal:
-    """`points` is None for a student who still lacks a mark."""
+    """`points` is None for a student who still lacks a mark. `feedback` has a line a question."""
 
     key: str
     name: str | None
@@ -44,6 +48,8 @@ class Change(NamedTuple):
     old: str
     new: Decimal
     is_changed: bool
+    feedback: str = ""
+    """The whole cell, with what the gradebook had."""
 
 
 class Download(NamedTuple):
@@ -54,15 +60,25 @@ class Download(NamedTuple):
 
 @dataclass(frozen=True)
 class System:
-    """One LMS's gradebook. `id_columns` gives the header of each kind of identifier."""
+    """One LMS's gradebook.
+
+    `is_bounded`: it refuses a mark below 0 or above the item's maximum.
+    `feedback_column`: where an item's present feedback is, in a system that takes feedback.
+    """
 
     key: str
     label: str
-    id_columns: Mapping[str, Sequence[str]]
+    id_columns: Callable[[Table], Mapping[str, int | None]]
     recognises: Callable[[Table], bool]
     items: Callable[[Table], list[Item]]
     write: Callable[[Table, Item, list[Change]], Download]
-    takes_feedback: bool = False
+    is_bounded: bool = False
+    feedback_column: Callable[[Table, Item], int | None] | None = None
+
+
+def named(**headers: Sequence[str]) -> Callable[[Table], Mapping[str, int | None]]:
+    """`id_columns` for a system whose headers are always the same."""
+    return lambda table: {kind: table.find(*names) for kind, names in headers.items()}
 
 
 @dataclass(frozen=True)
@@ -71,6 +87,17 @@ class Gradebook:
     items: list[Item]
     members: list[Member]
     table: Table
+
+    def item(self, key: str | None) -> Item:
+        for item in self.items:
+            if item.key == key:
+                return item
+        lack = f"The gradebook has no item {quoted(key)}. " if key else ""
+        raise Ambiguous(
+            f"{lack}Which item should take the marks?",
+            parameter="item",
+            choices=[Choice(item.key, item.title) for item in self.items],
+        )
 
     @property
     def label(self) -> str:
@@ -82,7 +109,8 @@ class Preview:
     """Each of our students is in exactly one of the first five lists; only `changes` are written.
 
     `ambiguous`: their ids point at several rows, or share a row with another of our students.
-    `above_maximum` repeats those of `changes` that exceed the item's points possible.
+    `above_maximum` repeats those of `changes` that exceed the item's maximum, or did.
+    `feedback_left_out`: there is some, but the export doesn't show what it would replace.
     """
 
     changes: list[Change] = field(default_factory=list)
@@ -92,6 +120,7 @@ class Preview:
     ambiguous: list[StudentTotal] = field(default_factory=list)
     not_in_exam: list[Member] = field(default_factory=list)
     above_maximum: list[Change] = field(default_factory=list)
+    feedback_left_out: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The text of a file that an LMS imports."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Iterable, Sequence
@@ -29,6 +30,12 @@ def delimited(
     if separator == "\t":
         return Download(data, ".xls", "application/vnd.ms-excel")
     return Download(data, ".csv", "text/csv")
+
+
+def as_html(text: str) -> str:
+    """For feedback. A first sign that would start a formula is spelt out, as HTML allows."""
+    text = html.escape(text.strip(), quote=False)
+    return text if escape(text) == text else f"&#{ord(text[0])};{text[1:]}"
 
 
 def _cell(cell: str | Decimal) -> str:

@@ -9,6 +9,7 @@ from app.formats.layouts import (
     long,
     microsoft_forms,
     moodle,
+    moodle_assignment,
     qualtrics,
     wide,
 )
@@ -21,6 +22,7 @@ LAYOUTS = {
         blackboard.LAYOUT,
         brightspace.LAYOUT,
         moodle.LAYOUT,
+        moodle_assignment.LAYOUT,
         qualtrics.LAYOUT,
         microsoft_forms.LAYOUT,
         google_forms.LAYOUT,

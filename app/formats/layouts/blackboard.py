@@ -34,14 +34,12 @@ def read(reading: Reading) -> None:
     keys = [evident.identifiers["username"], *evident.keys]
     roster = reading.enrol(Identity(keys, evident.names, evident.identifiers))
     place = table.column("Question ID", "Question") if numbers == [""] else None
-    rows = reading.attempts(roster).counted(
-        roster.rows, lambda row: (roster.student(row), None if place is None else row.cells[place])
-    )
+    part = None if place is None else lambda row: row.cells[place]
+    rows = reading.attempts(roster).counted(roster.rows, part)
 
     wordings = Wordings(reading, html=True)
     earned_automatically, needed_a_person = set(), set()
-    for row in rows:
-        student = roster.student(row)
+    for student, row in rows:
         for slot in slots:
             wording, answer, most, auto, manual = (row.cells[column] for column in slot)
             if not (wording + answer).strip():

@@ -26,7 +26,7 @@ def read(reading: Reading) -> None:
         table.column,
         ("Q Type", "Q Text", "Answer", "Answer Match", "Score", "Out Of", "Attempt End"),
     )
-    title = table.find("Q Title")
+    title, bonus = table.find("Q Title"), table.find("Bonus?")
     rows = reading.rows_without("Section headings", table.rows, lambda r: not r.cells[kind].strip())
     rows = reading.rows_without("Unfinished attempts", rows, lambda r: not r.cells[end].strip())
     username, sis_id = table.find("Username"), table.find("Org Defined ID")
@@ -36,11 +36,11 @@ def read(reading: Reading) -> None:
     )
     repeats = reading.attempts(roster)
     wordings = Wordings(reading, html=True)
-    for parts in _counted_questions(reading, roster, end, wording):
+    for student, parts in _counted_questions(reading, roster, end, wording):
         first = parts[0]
         question_type = column_key(first.cells[kind])
         if question_type in _ESSAYS:
-            parts = repeats.counted(parts, roster.student)
+            parts = [repeats.one_of(parts)]
             first, text = parts[0], html_to_text(parts[0].cells[answer])
         elif question_type in _TYPED:
             # Answer holds the key here, and each blank has its own row.
@@ -48,7 +48,6 @@ def read(reading: Reading) -> None:
             text = "\n".join(typed) if len(set(typed)) > 1 else typed[0]
         else:
             text = "; ".join(row.cells[answer] for row in parts if _is_picked(row.cells[match]))
-        student = roster.student(first)
         heading = "" if title is None else first.cells[title]
         key, name = wordings.identify(student, first.cells[wording].strip() or heading)
         accepted = dict.fromkeys(row.cells[answer] for row in parts if question_type in _TYPED)
@@ -59,6 +58,10 @@ def read(reading: Reading) -> None:
             reference=" | ".join(accepted),
             max_points=reading.points(first.cells[most], first.line),
         )
+        if question_type not in _ESSAYS:
+            reading.auto_marked.add(question)
+        if bonus is not None and column_key(first.cells[bonus]) in ("true", "yes", "1"):
+            reading.bonus.add(question)
         # Every row repeats the question's score. Should they differ, it is not known.
         scores = {reading.points(row.cells[score], row.line) for row in parts}
         points = first.cells[score] if len(scores) == 1 else ""
@@ -69,8 +72,10 @@ def _is_picked(match: str) -> bool:
     return column_key(match) not in ("", "unchecked")
 
 
-def _counted_questions(reading: Reading, roster: Roster, end: int, wording: int) -> list[list[Row]]:
-    """The rows of each question in the attempts that count."""
+def _counted_questions(
+    reading: Reading, roster: Roster, end: int, wording: int
+) -> list[tuple[int, list[Row]]]:
+    """The rows of each question in the attempts that count, with their student."""
     table = reading.table
     number = table.column("Attempt #")
     places = [column for column in map(table.find, ("Section #", "Q #")) if column is not None]
@@ -82,14 +87,14 @@ def _counted_questions(reading: Reading, roster: Roster, end: int, wording: int)
         attempts[roster.student(row), attempt].append(row)
     by_first_line = {rows[0].line: rows for rows in attempts.values()}
     counted = reading.attempts(roster, number=number, time=end).counted(
-        [rows[0] for rows in attempts.values()], roster.student
+        [rows[0] for rows in attempts.values()]
     )
-    questions: defaultdict[Hashable, list[Row]] = defaultdict(list)
-    for first in counted:
+    questions: defaultdict[tuple[int, Hashable], list[Row]] = defaultdict(list)
+    for student, first in counted:
         for row in by_first_line[first.line]:
             place = tuple(tidy(row.cells[column]) for column in (*places, wording))
-            questions[first.line, place].append(row)
-    return list(questions.values())
+            questions[student, place].append(row)
+    return [(student, rows) for (student, _), rows in questions.items()]
 
 
 LAYOUT = Layout(

@@ -3,6 +3,7 @@
 import re
 
 from app.formats.errors import FileRefused, quoted
+from app.formats.numbers import ungrouped_points
 from app.formats.reading import Layout, Reading
 from app.formats.roster import Identity
 from app.formats.tables import Table
@@ -38,7 +39,11 @@ def read(reading: Reading) -> None:
     number, time = table.find("attempt"), table.find("submitted")
     if number is None and time is None:
         number = time = _last_leading_column(min(texts))
-    for student, (line, cells) in reading.one_row_each(roster, number=number, time=time):
+    # In any language, "n correct", "n incorrect" and "score" follow the last pair.
+    has_total = table.keys[-1] == "score" or len(table.header) == max(texts) + 5
+    for student, (line, cells) in reading.counted_rows(roster, number=number, time=time):
+        if has_total:
+            reading.totals[student] = ungrouped_points(cells[-1])
         for column, question in questions.items():
             text, score = cells[column : column + 2]
             if text or score.strip():

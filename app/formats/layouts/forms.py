@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from app.formats import vocabulary
 from app.formats.names import column_key, tidy
+from app.formats.numbers import ungrouped_points
 from app.formats.reading import Reading
 from app.formats.roster import Identity, evident_identity
 from app.formats.tables import Row, Table
@@ -19,6 +20,7 @@ def read_form(
     companion: re.Pattern[str],
     number: int | None,
     time: int | None,
+    total: int | None,
 ) -> None:
     """`companion` matches a points or feedback column, with the groups `title` and `points`."""
     table = reading.table
@@ -27,7 +29,7 @@ def read_form(
     # An address that the form collected is surer than an id that the student typed.
     keys = [evident.identifiers["email"], evident.identifiers["username"], *evident.keys]
     roster = reading.enrol(Identity(keys, evident.names, evident.identifiers))
-    rows = reading.one_row_each(roster, number=number, time=time)
+    rows = reading.counted_rows(roster, number=number, time=time)
     skipped = {*fixed, *companions, *roster.columns}
     questions = {
         column: _question(reading, column, scores.get(column), [row for _, row in rows])
@@ -35,6 +37,10 @@ def read_form(
         if column not in skipped
     }
     for student, (line, cells) in rows:
+        earned, _, most = ("" if total is None else cells[total]).partition(" /")
+        reading.quiz_max = ungrouped_points(most) or reading.quiz_max
+        if scores:
+            reading.totals[student] = ungrouped_points(earned)
         for column, question in questions.items():
             score = cells[scores[column]].partition(" /")[0] if column in scores else ""
             reading.add(student, question, cells[column], line, score)

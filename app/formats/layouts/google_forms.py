@@ -25,7 +25,9 @@ def recognises(table: Table) -> bool:
 
 def read(reading: Reading) -> None:
     time, total = reading.table.find(*_TIMESTAMP), reading.table.find(*_TOTAL)
-    read_form(reading, fixed={time, total}, companion=_COMPANION, number=None, time=time)
+    read_form(
+        reading, fixed={time, total}, companion=_COMPANION, number=None, time=time, total=total
+    )
 
 
 LAYOUT = Layout("google-forms", "a Google Forms export", recognises, read)

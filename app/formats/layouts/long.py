@@ -32,13 +32,10 @@ def read(reading: Reading) -> None:
     attempts = reading.attempts(
         roster, number=table.find(*vocabulary.ATTEMPT), time=table.find(*vocabulary.TIME)
     )
-    rows = attempts.counted(
-        roster.rows, lambda row: (roster.student(row), questions[row.cells[prompt]])
-    )
-    for row in rows:
+    for student, row in attempts.counted(roster.rows, lambda row: questions[row.cells[prompt]]):
         cells = row.cells
         reading.add(
-            roster.student(row),
+            student,
             questions[cells[prompt]],
             None if answer is None else cells[answer],
             row.line,

@@ -9,12 +9,11 @@ from app.formats.tables import Table
 _COMPANION = re.compile(r"(?:(?P<points>Points|Punkte)|Feedback)\W(?P<title>.*)", re.IGNORECASE)
 _STARTED = ("Start time", "Startzeit")
 _COMPLETED = ("Completion time", "Fertigstellungszeit")
+_TOTAL = ("Total points", "Gesamtpunktzahl")
 _OTHER_FIXED = (
-    "Total points",
     "Quiz feedback",
     "Last modified time",
     "Grade posted time",
-    "Gesamtpunktzahl",
     "Quiz-Feedback",
     "Zeitpunkt der letzten Änderung",
 )
@@ -28,8 +27,9 @@ def read(reading: Reading) -> None:
     table = reading.table
     # ID numbers the responses in the order they came, so it orders attempts and names nobody.
     number, time = table.find("ID"), table.find(*_COMPLETED)
-    fixed = {number, time, table.find(*_STARTED), *map(table.find, _OTHER_FIXED)}
-    read_form(reading, fixed=fixed, companion=_COMPANION, number=number, time=time)
+    total = table.find(*_TOTAL)
+    fixed = {number, time, total, table.find(*_STARTED), *map(table.find, _OTHER_FIXED)}
+    read_form(reading, fixed=fixed, companion=_COMPANION, number=number, time=time, total=total)
 
 
 LAYOUT = Layout("microsoft-forms", "a Microsoft Forms export", recognises, read)

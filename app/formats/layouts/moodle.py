@@ -2,85 +2,124 @@
 
 import re
 from collections import defaultdict
+from itertools import groupby
 from typing import NamedTuple
 
+from app.formats.layouts.moodle_grades import Grades
+from app.formats.layouts.moodle_report import OUT_OF, Frame, frame_of, numbered, text_of
 from app.formats.layouts.wording import Wordings
-from app.formats.names import column_key, tidy
+from app.formats.names import is_dash, tidy
+from app.formats.numbers import ungrouped_points
 from app.formats.reading import Layout, Reading
-from app.formats.roster import Identity, evident_identity
-from app.formats.selection import looks_like_choices
+from app.formats.selection import are_brief, looks_like_choices
 from app.formats.tables import Row, Table
 
-_RESPONSE = re.compile(r"(?:response|antwort|réponse|respuesta|antwoord)(\d+)")
-_QUESTION = ("Question", "Frage", "Pregunta", "Vraag")
-_RIGHT_ANSWER = ("Right answer", "Richtige Antwort", "Réponse correcte", "Respuesta correcta")
-_STATE = ("State", "Status", "État", "Statut", "Estado")
-_STARTED = ("Started on", "Started", "Begonnen am", "Begonnen", "Commencé le", "Comenzado el")
-_COMPLETED = ("Completed", "Beendet", "Abgeschlossen", "Terminé", "Finalizado", "Afgerond")
-_FINISHED = frozenset({"finished", "beendet", "terminée", "terminé", "finalizado", "beëindigd"})
+_RESPONSE = frozenset({"response", "antwort", "réponse", "respuesta", "resposta", "antwoord"})
+_QUESTION = frozenset({"question", "frage", "pregunta", "questão", "pergunta", "vraag"})
+_TRUE_OR_FALSE = frozenset(
+    {"true", "false", "wahr", "falsch", "vrai", "faux", "verdadero", "falso"}
+)
 _MATCHING_LISTS = re.compile(r"\{[^{}]*\} -> \{[^{}]*\}\s*\Z")
 
 
 class _Slot(NamedTuple):
+    label: str
     response: int
     question: int | None
     right_answer: int | None
 
 
 def recognises(table: Table) -> bool:
-    has_times = table.find(*_STARTED, *_COMPLETED) is not None
-    has_grade = any(re.match(r"\w+/\d", name) for name in table.header)
-    return (has_times or has_grade) and any(map(_RESPONSE.fullmatch, table.keys))
+    return (frame := frame_of(table)) is not None and bool(_slots(frame))
 
 
 def read(reading: Reading) -> None:
-    table = reading.table
-    state, completed = table.find(*_STATE), table.find(*_COMPLETED)
+    table, frame = reading.table, frame_of(reading.table)
+    assert frame is not None
+    slots = _slots(frame)
+    finished = reading.rows_without(
+        "Rows that are no finished attempt", frame.last_tries(), lambda r: not frame.is_finished(r)
+    )
+    roster = reading.enrol(frame.identity(), finished)
+    rows = reading.counted_rows(roster, time=frame.time)
+    grades = reading.grades and Grades(reading.grades, frame, [slot.label for slot in slots])
+    graded = grades.rows_for(reading, roster) if grades else {}
+    reading.quiz_max = grades.quiz_max if grades else frame.quiz_max
 
-    def is_unfinished(row: Row) -> bool:
-        signs = [] if state is None else [column_key(row.cells[state]) in _FINISHED]
-        signs += [] if completed is None else [bool(_text(row.cells[completed]).strip())]
-        return bool(signs) and not any(signs)
-
-    finished = reading.rows_without("Rows that are no finished attempt", table.rows, is_unfinished)
-    evident = evident_identity(table)
-    keys = [evident.identifiers[kind] for kind in ("email", "sis_id", "username")]
-    roster = reading.enrol(Identity(keys, evident.names, evident.identifiers), finished)
-    time = table.find(*_STARTED) if completed is None else completed
-    rows = reading.one_row_each(roster, time=time)
-
-    slots = _slots(table)
     stems = _choice_stems([row for _, row in rows], slots)
-    wordings = Wordings(reading, html=False)
+    wordings, awaited = Wordings(reading, html=False), set()
     for student, (line, cells) in rows:
-        for slot in slots:
+        if grades and line in graded:
+            reading.totals[student] = grades.total(graded[line])
+        for place, slot in enumerate(slots):
             wording = table.header[slot.response] if slot.question is None else cells[slot.question]
-            if not _text(wording) and not _text(cells[slot.response]):
+            if not text_of(wording) and not text_of(cells[slot.response]):
                 continue
-            key, text = wordings.identify(student, stems.get(wording, _text(wording)))
-            reference = "" if slot.right_answer is None else _text(cells[slot.right_answer])
+            key, text = wordings.identify(student, stems.get(wording, text_of(wording)))
+            share = grades.shares[place] if grades else None
             question = reading.question(
-                key, text, free_text=wording not in stems, reference=reference
+                # Two random slots may draw one question, and be worth different points.
+                (key, share and share.worth),
+                text,
+                free_text=wording not in stems,
+                reference="" if slot.right_answer is None else text_of(cells[slot.right_answer]),
+                max_points=share.marks if share else None,
+                worth=share.worth if share else None,
             )
-            reading.add(student, question, _text(cells[slot.response]), line)
-    _pass_over_choices(reading, has_wording=all(slot.question is not None for slot in slots))
+            score = grades.score(graded[line], place) if grades and line in graded else ""
+            if score is None:
+                awaited.add(question)
+            reading.add(student, question, text_of(cells[slot.response]), line, score or "")
+    has_wording = all(slot.question is not None for slot in slots)
+    _leave_to_moodle(reading, awaited, has_wording=has_wording)
+    _advise(reading, has_wording=has_wording)
 
 
-def _text(cell: str) -> str:
-    """Moodle writes a dash for nothing."""
-    return "" if cell.strip() in ("-", "'-") else cell
-
-
-def _slots(table: Table) -> list[_Slot]:
-    return [
-        _Slot(
-            column,
-            table.find(*(f"{word} {match[1]}" for word in _QUESTION)),
-            table.find(*(f"{word} {match[1]}" for word in _RIGHT_ANSWER)),
-        )
-        for column, match in enumerate(map(_RESPONSE.fullmatch, table.keys))
-        if match
+def _slots(frame: Frame) -> list[_Slot]:
+    """Each has up to three columns with its number: question, response and right answer."""
+    table = frame.table
+    first = (frame.grade or 0) + 1 if frame.is_whole else 0
+    headings = [
+        (column, *numbered(heading))
+        for column, heading in enumerate(table.header)
+        if column >= first and not OUT_OF.fullmatch(heading)
     ]
+    runs = [(label, list(run)) for label, run in groupby(headings, lambda heading: heading[2])]
+    known = [(label, run) for label, run in runs if any(words in _RESPONSE for _, words, _ in run)]
+    if known:
+        runs = [(label, run) for label, run in known if frame.is_whole or label[:1].isdigit()]
+    elif frame.is_whole:
+        shapes = [tuple(words for _, words, _ in run) for _, run in runs]
+        usual = max(shapes, key=shapes.count, default=())
+        runs = [run for run, shape in zip(runs, shapes, strict=True) if shape == usual]
+        if len(usual) > 3 or not all(usual) or not any(label[:1].isdigit() for label, _ in runs):
+            return []
+    else:
+        return []
+    is_worded = known or not runs or _starts_with_question(frame, [run for _, run in runs])
+    slots = []
+    for label, run in runs:
+        columns: list[int | None] = [None, *(column for column, _, _ in run), None]
+        guess = 2 if len(run) > 1 and is_worded else 1
+        at = next((at for at, (_, words, _) in enumerate(run, 1) if words in _RESPONSE), guess)
+        slots.append(_Slot(label, run[at - 1][0], columns[at - 1], columns[at + 1]))
+    return slots
+
+
+def _starts_with_question(frame: Frame, runs: list[list[tuple[int, str, str]]]) -> bool:
+    """Two columns are a question and its response, or a response and the right answer."""
+    if len(runs[0]) != 2 or runs[0][0][1] in _QUESTION:
+        return True
+    if runs[0][0][1] in runs[0][1][1]:
+        return False
+    rows = [row.cells for row in frame.table.rows if frame.is_finished(row)]
+    if any(is_dash(cells[run[0][0]]) for cells in rows for run in runs):
+        return False
+    first, second = (
+        sum(len({cells[run[at][0]].partition(": ")[0] for cells in rows}) for run in runs)
+        for at in (0, 1)
+    )
+    return first <= second
 
 
 def _choice_stems(rows: list[Row], slots: list[_Slot]) -> dict[str, str]:
@@ -89,11 +128,14 @@ def _choice_stems(rows: list[Row], slots: list[_Slot]) -> dict[str, str]:
     for _, cells in rows:
         for slot in slots:
             if slot.question is not None:
-                responses[cells[slot.question]].add(_text(cells[slot.response]))
+                responses[cells[slot.question]].add(text_of(cells[slot.response]))
     stems = {}
     shuffles: defaultdict[tuple[str, frozenset[str]], list[str]] = defaultdict(list)
     for wording in responses:
-        stem, _, listing = wording.rpartition("\n: " if "\n: " in wording else ": ")
+        # Only the HTML download keeps the line break before the options.
+        stem, _, listing = wording.rpartition(
+            next((s for s in ("\n: ", "   : ") if s in wording), ": ")
+        )
         if lists := _MATCHING_LISTS.search(wording):
             stems[wording] = wording[: lists.start()]
         elif stem and ";" in listing:
@@ -109,15 +151,41 @@ def _options(listing: str) -> frozenset[str]:
     return frozenset(map(tidy, listing.split(";")))
 
 
-def _pass_over_choices(reading: Reading, *, has_wording: bool) -> None:
-    """Finds the choice questions whose wording lists no options."""
+def _leave_to_moodle(reading: Reading, awaited: set[int], *, has_wording: bool) -> None:
+    """Finds the questions that Moodle marked: by its Grades report, or else by their answers."""
     given: defaultdict[int, list[str]] = defaultdict(list)
     for entry in reading.entries:
         if entry.text:
             given[entry.question].append(entry.text)
-    for question, texts in given.items():
-        if set(texts) <= {"True", "False"} or (not has_wording and looks_like_choices(texts)):
-            reading.questions[question].free_text = False
+    scored = {entry.question for entry in reading.entries if entry.score}
+    has_essay = any(
+        reading.questions[question].free_text and not are_brief(texts)
+        for question, texts in given.items()
+    )
+    for position, question in enumerate(reading.questions):
+        texts = given[position]
+        if position in awaited or (awaited and position in scored):
+            question.free_text = position in awaited
+        elif texts and (
+            {text.casefold() for text in texts} <= _TRUE_OR_FALSE
+            or (not has_wording and looks_like_choices(texts))
+            or (has_essay and _looks_keyed(texts, question.reference))
+        ):
+            question.free_text = False
+
+
+def _looks_keyed(texts: list[str], right_answer: str | None) -> bool:
+    """An essay has no right answer, and is more than a number or a word or two."""
+    are_numbers = all(ungrouped_points(text) is not None for text in texts)
+    return bool(right_answer) or are_numbers or (len(texts) > 2 and are_brief(texts))
+
+
+def _advise(reading: Reading, *, has_wording: bool) -> None:
+    if not reading.table.is_web_page:
+        reading.report.note(
+            "Moodle’s CSV and Excel downloads cut an answer at “<”, so that “x<y holds” arrives "
+            "as “x”. For whole answers, download the report as an HTML table and upload that."
+        )
     if not has_wording:
         reading.report.note(
             "The file has no question text, so a random question's versions cannot be told apart. "
@@ -125,4 +193,10 @@ def _pass_over_choices(reading: Reading, *, has_wording: bool) -> None:
         )
 
 
-LAYOUT = Layout("moodle", "a Moodle responses report", recognises, read)
+LAYOUT = Layout(
+    "moodle",
+    "a Moodle responses report",
+    recognises,
+    read,
+    advice_on_missing_points="Upload the quiz’s Grades report beside its responses.",
+)

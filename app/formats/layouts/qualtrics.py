@@ -14,9 +14,9 @@ from app.formats.tables import Row, Table
 _FIXED = re.compile(
     "startdate|enddate|status|ipaddress|progress|durationinseconds|finished|recordeddate"
     "|responseid|recipient.*|externalreference|location(?:lat|long)itude|distributionchannel"
-    "|userlanguage"
+    "|userlanguage|responseset|externaldatareference|locationaccuracy"
 )
-_IMPORT_ID = re.compile(r'"ImportId"\s*:\s*"([^"]*)"')
+_IMPORT_ID = re.compile(r"""["']ImportId["']\s*:\s*["']([^"']*)""")
 _NOT_A_STUDENT = re.compile("preview|test|spam|^(?:1|2|8|9|12|17)$")
 
 
@@ -47,7 +47,7 @@ def read(reading: Reading) -> None:
         for column, key in enumerate(table.keys)
         if column not in roster.columns and not _FIXED.fullmatch(key)
     }
-    for student, (line, cells) in reading.one_row_each(roster, time=table.find("EndDate")):
+    for student, (line, cells) in reading.counted_rows(roster, time=table.find("EndDate")):
         for column, question in questions.items():
             reading.add(student, question, cells[column], line)
 
@@ -79,7 +79,9 @@ def _identity(worded: Table, table: Table) -> Identity:
     identifiers = {
         **asked.identifiers,
         "email": filled("RecipientEmail", asked.identifiers["email"]),
-        "sis_id": filled("ExternalReference", asked.identifiers["sis_id"]),
+        "sis_id": filled(
+            "ExternalReference", filled("ExternalDataReference", asked.identifiers["sis_id"])
+        ),
     }
     names = [filled("RecipientFirstName"), filled("RecipientLastName")]
     keys = [identifiers["email"], identifiers["sis_id"], *asked.keys]
@@ -91,7 +93,9 @@ def _question(reading: Reading, column: int, text: str, import_id: str | None) -
     if is_embedded_data or not vocabulary.could_be_question(text):
         return reading.question(column, text, free_text=False, max_points=Decimal(0))
     name = text.strip() or reading.table.header[column]
-    return reading.question(column, name, free_text=not import_id or import_id.endswith("_TEXT"))
+    return reading.question(
+        column, name, free_text=not import_id or import_id.endswith(("_TEXT", "-TEXT"))
+    )
 
 
 LAYOUT = Layout("qualtrics", "a Qualtrics export", recognises, read)

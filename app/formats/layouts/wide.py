@@ -12,6 +12,12 @@ def recognises(table: Table) -> bool:
     return any(column is not None for column in evident_identity(table).keys)
 
 
+def is_gradescope(table: Table) -> bool:
+    return "sid" in table.keys and any(
+        key.endswith(("submissionid", "latenesshms")) for key in table.keys
+    )
+
+
 def read(reading: Reading) -> None:
     table, options = reading.table, reading.options
     roster = reading.enrol(evident_identity(table))
@@ -36,7 +42,7 @@ def read(reading: Reading) -> None:
     if unread := sorted(marking - {*scores.values(), *predictions.values()}):
         names = listed(table.header[column] for column in unread)
         reading.report.leave_out(f"Columns that were not asked for: {names}")
-    for student, (line, cells) in reading.one_row_each(roster, number=number, time=time):
+    for student, (line, cells) in reading.counted_rows(roster, number=number, time=time):
         for column, question in questions.items():
             score = cells[scores[column]] if column in scores else ""
             predicted = cells[predictions[column]] if column in predictions else ""
@@ -44,6 +50,8 @@ def read(reading: Reading) -> None:
 
 
 def _is_question(table: Table, column: int) -> bool:
+    if is_gradescope(table):
+        return table.keys[column].endswith("response")
     is_row_number = column == 0 and not table.header[column]
     return not is_row_number and vocabulary.could_be_question(table.header[column])
 

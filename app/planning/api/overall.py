@@ -41,6 +41,14 @@ class RuleIn(BaseModel):
     weights: dict[Id, Finite] | None = Field(
         default=None, description="By prompt id. A prompt that isn't named gets 1."
     )
+    max_points: dict[Id, Finite] | None = Field(
+        default=None,
+        description="By prompt id: what its top level is worth in the LMS, if not its own points.",
+    )
+
+
+class GapsIn(BaseModel):
+    count_as_zero: bool
 
 
 class SectionOut(BaseModel):
@@ -57,6 +65,7 @@ class TableOut(BaseModel):
 class RuleOut(BaseModel):
     bands: list[BandBody]
     weights: dict[str, Total]
+    max_points: dict[str, Total]
     table: TableOut | None
     warnings: list[str] = Field(description="Gaps and conflicts in the look-up table.")
 
@@ -71,6 +80,7 @@ class RuleOut(BaseModel):
         return cls(
             bands=[BandBody(**vars(band)) for band in rule.bands],
             weights={str(prompt.id): rule.weight_of(prompt.id) for prompt in prompts},
+            max_points={str(key): most for key, most in rule.quiz.maxima.items()},
             table=shown,
             warnings=rules.warnings_about(rule, prompts),
         )
@@ -78,7 +88,7 @@ class RuleOut(BaseModel):
 
 class OutsideOut(BaseModel):
     given: dict[str, Total] = Field(description="Points by student.")
-    without: list[str] = Field(description="Students of the exam who have none, and count 0.")
+    without: list[str] = Field(description="Students of the exam who have none.")
     unmatched: list[str] = Field(default=[], description="The file's students who were left out.")
 
 
@@ -110,9 +120,19 @@ def set_overall(db: Db, caller: TokenHolder, exam_id: Id, body: RuleIn) -> RuleO
     bands = None if body.bands is None else [Band(**vars(band)) for band in body.bands]
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.SET_UP)
-        rule = rules.revised(rule_of(exam), prompts_of(db, exam), bands, body.weights)
+        rule = rules.revised(
+            rule_of(exam), prompts_of(db, exam), bands, body.weights, body.max_points
+        )
         set_rule(db, exam, rule)
     return RuleOut.of(db, exam)
+
+
+@router.put("/exams/{exam_id}/overall/gaps", status_code=204)
+def set_gaps(db: Db, caller: TokenHolder, exam_id: Id, body: GapsIn) -> None:
+    """Count the answers and points that students lack now as 0, or withhold their totals again."""
+    with writing(db):
+        exam = exam_for(db, caller, exam_id, Can.SET_UP)
+        rules.waive_gaps(db, exam, count_as_zero=body.count_as_zero)
 
 
 @router.put("/exams/{exam_id}/overall/table")

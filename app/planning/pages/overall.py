@@ -39,6 +39,7 @@ Cell = Annotated[str, StringConstraints(strip_whitespace=True, max_length=rules.
 
 class RuleForm(BaseModel):
     weight: list[Number]
+    worth: list[Number | Annotated[str, Field(max_length=0)]] = []
     band_name: list[Cell] = []
     band_from: list[Number | Annotated[str, Field(max_length=0)]] = []
 
@@ -53,7 +54,10 @@ class RuleForm(BaseModel):
             elif name or start != "":
                 raise Invalid("Each grade needs both a name and the total that it starts at.")
         weights = {prompt.id: weight for prompt, weight in zip(prompts, self.weight, strict=True)}
-        return rules.revised(rule, prompts, None if rule.table and not bands else bands, weights)
+        typed = zip(prompts, self.worth, strict=False)
+        maxima = {prompt.id: most for prompt, most in typed if isinstance(most, Decimal)}
+        kept = None if rule.table and not bands else bands
+        return rules.revised(rule, prompts, kept, weights, maxima if self.worth else None)
 
 
 def _spread(marks: ExamMarks) -> dict[str, Any]:
@@ -117,6 +121,16 @@ def save(
         exam = exam_for(db, caller, exam_id, Can.SET_UP)
         set_rule(db, exam, form.applied_to(db, exam))
     return _back(request, exam_id, "The rule was saved.")
+
+
+@router.post("/exams/{exam_id}/overall/gaps")
+def settle_gaps(
+    request: Request, db: Db, caller: SignedIn, exam_id: Id, count_as_zero: Annotated[bool, Form()]
+) -> Response:
+    with writing(db):
+        rules.waive_gaps(db, exam_for(db, caller, exam_id, Can.SET_UP), count_as_zero=count_as_zero)
+    notice = "What is missing now counts as 0." if count_as_zero else "Those totals are withheld."
+    return redirect(request, f"/exams/{exam_id}/results", notice)
 
 
 @router.post("/exams/{exam_id}/overall/table")

@@ -46,6 +46,7 @@ class StudentExport(StudentRecordOut):
     outside_points: Total | None
     releases: list[ReleasedOut]
     reused: list[Id] = Field(description="The responses that other exams have as examples.")
+    other_attempts: list["StudentExport"]
 
     @classmethod
     def of_data(cls, data: StudentData) -> "StudentExport":
@@ -64,6 +65,7 @@ class StudentExport(StudentRecordOut):
             outside_points=student.outside_points,
             releases=[ReleasedOut.of(one) for one in data.releases],
             reused=data.reused_ids,
+            other_attempts=[cls.of_data(one) for one in data.other_attempts],
         )
 
 

@@ -9,10 +9,10 @@ from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.exams.service import exam_for
 from app.formats.gradebooks import read_gradebook
-from app.marks.exam_marks import MissingPoints
-from app.releases.editions import LIVE, Edition, Which, edition_for, note_taken
-from app.releases.gradebooks import FilledGradebook, Include, fill_gradebook
+from app.releases.editions import Edition, edition_for, note_taken
+from app.releases.gradebooks import Choices, FilledGradebook, fill_gradebook, marks_have_changed
 from app.releases.received import contents
+from app.releases.scaling import Sum
 from app.web.context import Db
 from app.web.fields import Id, Total
 from app.web.pages import attachment
@@ -20,15 +20,12 @@ from app.web.pages import attachment
 router = APIRouter(tags=["marks"])
 
 
-class GradebookIn(BaseModel):
+class GradebookIn(Choices):
     model_config = ConfigDict(extra="forbid")
 
     file: UploadFile
     item: str | None = Field(default=None, description="Its header. A refusal lists the choices.")
     sheet: str | None = None
-    release: Which = LIVE
-    include: Include = Field(default="total", description="`written`: only what is marked here.")
-    missing_points: MissingPoints = "withhold"
     digest: str | None = Field(default=None, description="A preview's: refuse any other file.")
 
 
@@ -43,15 +40,45 @@ class EntryOut(BaseModel):
     changed: bool
 
 
+class TermOut(BaseModel):
+    prompt: str
+    mark: Total
+    top: Total
+    points: Total
+
+
+class SumOut(BaseModel):
+    """value = total x `item_max` / out_of, or the total where either is null."""
+
+    student: str
+    prompts: list[TermOut]
+    other_points: Total
+    total: Total
+    out_of: Total | None
+    value: Total
+
+    @classmethod
+    def of(cls, worked: Sum) -> "SumOut":
+        terms = [
+            TermOut(prompt=t.name, mark=t.mark, top=t.top, points=t.points) for t in worked.terms
+        ]
+        own = {"student": worked.line.student.key, "prompts": terms, "other_points": worked.other}
+        return cls.model_validate(vars(worked) | own)
+
+
 class GradebookPreviewOut(BaseModel):
     """Only the students in `written` get a row. Everyone else's entry stays as it is."""
 
     written: list[EntryOut]
+    item_max: Total | None
+    example: SumOut | None
+    notes: list[str] = Field(description="The maxima that were assumed.")
     above_maximum: list[str]
+    feedback_left_out: bool = Field(description="Moodle's export must include its feedback.")
     unchecked: int = Field(description="Written students with a machine mark that is unaudited.")
     excused: list[str]
     missing_mark: list[str]
-    missing_auto_points: list[str]
+    missing_auto_points: list[str] = Field(description="Or answers, or points from elsewhere.")
     not_in_gradebook: list[str]
     ambiguous: list[str]
     not_in_exam: list[str] = Field(description="By their names in the gradebook.")
@@ -78,6 +105,10 @@ def preview_gradebook(
             for one in preview.changes
         ],
         above_maximum=[change.student.key for change in preview.above_maximum],
+        item_max=filled.scaling.item_max,
+        example=SumOut.of(filled.example) if filled.example else None,
+        notes=filled.scaling.notes,
+        feedback_left_out=preview.feedback_left_out,
         unchecked=filled.unchecked,
         excused=[student.key for student in preview.excused],
         missing_mark=[student.key for student in preview.missing_mark],
@@ -93,7 +124,9 @@ def preview_gradebook(
 def download_gradebook(db: Db, caller: TokenHolder, exam_id: Id, form: GradebookForm) -> Response:
     """The file to import into Canvas, Moodle, Blackboard or Brightspace."""
     edition, filled = _fill(db, caller, exam_id, form)
-    file = filled.as_previewed(form.digest)
+    if form.digest not in (None, filled.digest):
+        raise marks_have_changed()
+    file = filled.download()
     note_taken(db, caller, edition, "a gradebook file over REST", polled=False)
     return Response(file.data, headers={**attachment(file.name), "Content-Type": file.media_type})
 
@@ -102,6 +135,5 @@ def _fill(
     db: Db, caller: Caller, exam_id: int, form: GradebookIn
 ) -> tuple[Edition, FilledGradebook]:
     edition = edition_for(db, caller, exam_for(db, caller, exam_id), form.release, "exported")
-    gradebook = read_gradebook(contents(form.file.file), form.sheet)
-    filled = fill_gradebook(db, edition, gradebook, form.item, form.include, form.missing_points)
-    return edition, filled
+    gradebook = read_gradebook(contents(form.file.file), form.sheet, form.code_page)
+    return edition, fill_gradebook(db, edition, gradebook, gradebook.item(form.item), form)

@@ -25,13 +25,14 @@ SourceName = Literal["human", "twin", "rule", "model", "external", "none"]
 WhichRelease = Annotated[Which, Query()]
 IfPointsAreMissing = Annotated[
     MissingPoints,
-    Query(description="`ignore` gives a total even where auto-marked points are unknown."),
+    Query(description="`ignore` gives a total even so, with what is missing as 0."),
 ]
 
 
 class ScoreOut(BaseModel):
     id: Id
     student: str
+    attempt: int = Field(description="From 1, among the student's attempts in this exam.")
     prompt: str = Field(description="The prompt's name.")
     text: str | None
     points: Points | None = Field(description="Null where the source is `none`.")
@@ -52,6 +53,7 @@ class TotalOut(BaseModel):
     id: Id
     student: str
     name: str
+    attempt: int = Field(description="The one that counts: the best, once all are marked.")
     total: Total | None = Field(description="Null, like `band`, while something is `missing`.")
     band: str | None
     missing: Gap | None
@@ -63,7 +65,12 @@ class TotalOut(BaseModel):
     @classmethod
     def of(cls, line: StudentLine) -> "TotalOut":
         student = line.student
-        who = {"id": student.id, "student": student.key, "name": student.name}
+        who = {
+            "id": student.id,
+            "student": student.key,
+            "name": student.name,
+            "attempt": student.attempt,
+        }
         points = {"written_points": line.written, "other_points": line.other}
         return cls.model_validate(vars(line) | who | points)
 
@@ -89,10 +96,11 @@ def list_totals(
     """Every student's total and band. A missing mark is never counted as 0."""
 
     def page(window: Window) -> Listing[TotalOut]:
-        lines = student_lines(db, window.edition, window.positions, missing_points)
+        counting = window.edition.marks.counting[window.positions].tolist()
+        lines = student_lines(db, window.edition, counting, missing_points)
         return Listing(items=[TotalOut.of(line) for line in lines], next=window.next)
 
-    return pager.answer(release, lambda edition: edition.marks.table.students, page)
+    return pager.answer(release, lambda edition: len(edition.marks.counting), page)
 
 
 @router.get("/exams/{exam_id}/marks.{format}", response_class=StreamingResponse)

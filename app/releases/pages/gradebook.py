@@ -1,16 +1,15 @@
 """Uploading a gradebook export, previewing what goes into it, and downloading it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Query, Request, Response, UploadFile
-from pydantic import BaseModel
 
 from app.accounts.auth import SignedIn
 from app.db import stop_reading, writing
 from app.exams.service import exam_for
-from app.formats.gradebooks import Gradebook, read_gradebook
+from app.formats.errors import Ambiguous
+from app.formats.gradebooks import Gradebook, Item, read_gradebook
 from app.formats.limits import MAX_FILE_BYTES
-from app.marks.exam_marks import MissingPoints
 from app.releases import gradebooks
 from app.releases.editions import LIVE, Which, edition_for, note_taken
 from app.releases.received import contents
@@ -23,17 +22,24 @@ from app.web.paging import PageNumber, page_of
 router = page_router()
 
 
-class Chosen(BaseModel):
+class Chosen(gradebooks.Choices):
     item: int | None = None
     """Its position, since a browser changes the line breaks in a name."""
-    release: Which = LIVE
-    include: gradebooks.Include = "total"
-    missing_points: MissingPoints = "withhold"
     page: PageNumber = 1
-    digest: str = ""
+    shown: str = ""
+    """The stamp of the unreleased marks that were previewed."""
 
-    def key_in(self, gradebook: Gradebook) -> str | None:
-        return next((one.key for at, one in enumerate(gradebook.items) if at == self.item), None)
+    def item_in(self, gradebook: Gradebook) -> Item | None:
+        return next((one for at, one in enumerate(gradebook.items) if at == self.item), None)
+
+
+def _read(data: bytes, code_page: str | None) -> Gradebook | Ambiguous:
+    try:
+        return read_gradebook(data, code_page=code_page)
+    except Ambiguous as doubt:
+        if doubt.parameter != "code_page":
+            raise
+        return doubt
 
 
 @router.get("/exams/{exam_id}/gradebook")
@@ -61,7 +67,9 @@ def receive(
 ) -> Response:
     exam_for(db, caller, exam_id)
     stop_reading(db)
-    read_gradebook(data := contents(file.file))
+    data = contents(file.file)
+    # The preview asks for the file's language. Any other fault ends it here.
+    _read(data, None)
     with writing(db):
         kept = gradebooks.keep_file(db, caller, exam_for(db, caller, exam_id), data)
     return redirect(request, f"/gradebooks/{kept.id}?release={release}")
@@ -73,11 +81,17 @@ def preview(
 ) -> Response:
     exam, kept = gradebooks.file_for(db, caller, file_id)
     edition, filled = edition_for(db, caller, exam, chosen.release, "viewed"), None
-    gradebook = read_gradebook(kept.data)
-    if item := chosen.key_in(gradebook):
-        filled = gradebooks.fill_gradebook(
-            db, edition, gradebook, item, chosen.include, chosen.missing_points
-        )
+    gradebook = _read(kept.data, chosen.code_page)
+    if isinstance(gradebook, Ambiguous):
+        asked: dict[str, Any] = {
+            "exam": exam,
+            "file_id": file_id,
+            "chosen": chosen,
+            "doubt": gradebook,
+        }
+        return render(request, "releases/gradebook_language.html", **asked)
+    if item := chosen.item_in(gradebook):
+        filled = gradebooks.fill_gradebook(db, edition, gradebook, item, chosen)
     return render(
         request,
         "releases/gradebook.html",
@@ -93,15 +107,20 @@ def preview(
 
 
 @router.get("/gradebooks/{file_id}/filled")
-def download(db: Db, caller: SignedIn, file_id: Id, chosen: Annotated[Chosen, Query()]) -> Response:
+def download(
+    request: Request, db: Db, caller: SignedIn, file_id: Id, chosen: Annotated[Chosen, Query()]
+) -> Response:
+    """As the form has it, whether or not those choices were previewed."""
     exam, kept = gradebooks.file_for(db, caller, file_id)
-    edition, book = (
-        edition_for(db, caller, exam, chosen.release, "exported"),
-        read_gradebook(kept.data),
-    )
-    file = gradebooks.fill_gradebook(
-        db, edition, book, chosen.key_in(book), chosen.include, chosen.missing_points
-    ).as_previewed(chosen.digest)
+    edition = edition_for(db, caller, exam, chosen.release, "exported")
+    if edition.release is None and chosen.shown not in ("", edition.stamp):
+        raise gradebooks.marks_have_changed()
+    book = read_gradebook(kept.data, code_page=chosen.code_page)
+    item = chosen.item_in(book) or book.item(None)
+    filled = gradebooks.fill_gradebook(db, edition, book, item, chosen)
+    if filled.doubt:
+        return redirect(request, f"/gradebooks/{file_id}?{request.url.query}")
+    file = filled.download()
     note_taken(db, caller, edition, "a gradebook file", polled=False)
     return Response(file.data, headers={**attachment(file.name), "Content-Type": file.media_type})
 

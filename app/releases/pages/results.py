@@ -32,14 +32,14 @@ def results(
 ) -> Response:
     exam = exam_for(db, caller, exam_id)
     edition = edition_for(db, caller, exam, release, "viewed")
-    shown = page_of(edition.marks.table.students, page)
+    shown = page_of(len(counting := edition.marks.counting), page)
     return render(
         request,
         "releases/results.html",
         exam=exam,
         edition=edition,
         latest=latest_release(db, exam),
-        lines=list(student_lines(db, edition, shown.positions, missing_points)),
+        lines=list(student_lines(db, edition, counting[shown.positions].tolist(), missing_points)),
         findings=[] if edition.release else best(findings_for(db, caller, exam, edition.marks)),
         missing_points=missing_points,
         page=shown,

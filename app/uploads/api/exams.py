@@ -3,19 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.exams.api import ExamOut
 from app.exams.models import ExamStatus
-from app.formats.answers import ReadOptions, read_answers
-from app.releases.received import contents
+from app.formats.answers import AnswerFile, ReadOptions, read_answers
 from app.uploads import service
 from app.uploads.api.forms import MULTIPART, FileIn, ReadingOut
 from app.uploads.following import exam_to_follow
 from app.uploads.preparing import start_preparing
-from app.uploads.scales import check_marks_fit, suggest_scales
+from app.uploads.scales import Scales, on_scales, suggest_scales, with_worths
 from app.web.addresses import API_PREFIX
 from app.web.context import Db, JobQueue
 from app.web.fields import Id, Name
@@ -26,19 +26,26 @@ router = APIRouter(tags=["uploads"])
 class PreviewIn(FileIn):
     name: Name = "Exam"
     course: Id | None = None
+    max_points: list[str] = Field(
+        default=[],
+        description="Each prompt's maximum in the LMS, in order, in place of the file's.",
+    )
+
+    def read(self) -> tuple[AnswerFile, Scales]:
+        data, grades = self.contents()
+        file = with_worths(read_answers(data, self.options(ReadOptions), grades), self.max_points)
+        return file, suggest_scales(file, self.levels)
 
 
-class NewExamIn(FileIn):
-    name: Name
-    course: Id | None = None
+class NewExamIn(PreviewIn):
+    name: Name = Field()
 
 
 @router.post("/exams/preview")
 def preview_exam(_caller: TokenHolder, form: Annotated[PreviewIn, MULTIPART]) -> ReadingOut:
     """What `POST /exams` would make of the same form. Nothing is stored."""
-    file = read_answers(contents(form.file.file), form.options(ReadOptions))
-    scales = suggest_scales(file, form.levels)
-    check_marks_fit(file.questions, file.answers, scales)
+    file, scales = form.read()
+    on_scales(file.questions, file.answers, scales)
     return ReadingOut.of(file, scales)
 
 
@@ -53,7 +60,7 @@ def create_exam(
 ) -> ExamOut:
     """Make an exam from a file of answers. 202 means that it is still preparing."""
     exam_id = _create(db, caller, once, form)
-    # The job reads the file again. This request mustn't hold on to its own copy meanwhile.
+    # Apart, so that the file's rows are let go before the wait.
     start_preparing(db, jobs, exam_id)
     exam = exam_to_follow(db, caller, exam_id)
     if exam.status is ExamStatus.PREPARING:
@@ -70,13 +77,11 @@ def upload_status(db: Db, caller: TokenHolder, exam_id: Id) -> ExamOut:
 
 def _create(db: Db, caller: Caller, once: Once, form: NewExamIn) -> int:
     course_id = service.course_to_upload_to(db, caller, form.course)
-    data, options = contents(form.file.file), form.options(ReadOptions)
-    file = read_answers(data, options)
-    scales = suggest_scales(file, options.levels)
+    draft, options = service.Draft.of(*form.read()), form.options(ReadOptions)
 
     def create() -> ExamOut:
-        upload = service.keep_upload(db, caller, course_id, form.name, data, options)
+        upload = service.new_upload(db, caller, course_id, form.name, options)
         upload.scores_are_random = form.scores_are_random
-        return ExamOut.of(db, service.create_exam(db, upload, file, scales))
+        return ExamOut.of(db, service.create_exam(db, upload, draft))
 
     return once.run(ExamOut, create).id

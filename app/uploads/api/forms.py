@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field, WithJsonSchema, field_validator
 
 from app.errors import Invalid
 from app.formats.answers import AnswerFile, ReadOptions
+from app.releases.received import contents
 from app.uploads.preview import summarise
 from app.uploads.scales import Scales, parse_scale
-from app.web.fields import Points
+from app.web.fields import Points, Total
 
 Options = TypeVar("Options", bound=ReadOptions)
 
@@ -19,6 +20,9 @@ MULTIPART = Form(media_type="multipart/form-data")
 
 class FileIn(ReadOptions):
     file: UploadFile
+    grades_file: UploadFile | None = Field(
+        default=None, description="Moodle's Grades report, beside its Responses report."
+    )
     levels: Annotated[list[Decimal] | None, WithJsonSchema({"type": "string"})] = Field(
         default=None, description="Such as `0,1,2` or `0-3`, for every prompt."
     )
@@ -36,6 +40,10 @@ class FileIn(ReadOptions):
         except Invalid as error:
             raise ValueError(error.message.rstrip(".")) from error
 
+    def contents(self) -> tuple[bytes, bytes]:
+        grades = self.grades_file
+        return contents(self.file.file), contents(grades.file if grades else None)
+
     def options(self, kind: type[Options]) -> Options:
         return kind(**{name: getattr(self, name) for name in kind.model_fields})
 
@@ -46,6 +54,7 @@ class QuestionOut(BaseModel):
     free_text: bool
     taken: bool = Field(description="Whether it is marked here; `questions` changes that.")
     max_points: Points | None
+    worth: Points | None = Field(description="What its top level adds to the LMS's total.")
     levels: list[Points] | None
     responses: int
     blank: int
@@ -59,6 +68,7 @@ class ReadingOut(BaseModel):
     used_columns: dict[str, str] = Field(description="The column read for each parameter.")
     students: int
     responses: int
+    quiz_max: Total | None = Field(description="What the LMS says the quiz is out of.")
     questions: list[QuestionOut]
     notes: list[str]
     left_out: list[str]
@@ -69,7 +79,8 @@ class ReadingOut(BaseModel):
             layout=file.layout,
             columns=file.columns,
             used_columns=file.used_columns,
-            students=len(file.students),
+            students=len(file.people),
+            quiz_max=file.quiz_max,
             responses=len(file.answers),
             questions=[
                 QuestionOut(
@@ -78,6 +89,7 @@ class ReadingOut(BaseModel):
                     free_text=summary.question.free_text,
                     taken=summary.question.taken,
                     max_points=summary.question.max_points,
+                    worth=summary.question.worth,
                     levels=[level.points for level in scales.get(position, ())] or None,
                     responses=summary.answers,
                     blank=summary.blank,

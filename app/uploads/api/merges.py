@@ -15,16 +15,15 @@ from app.errors import Conflict, Invalid
 from app.exams.models import Exam, ExamStatus
 from app.exams.service import exam_for, prompts_of
 from app.formats import limits
-from app.formats.answers import Answer, Question, Student
+from app.formats.answers import Answer, Question, ReadOptions, Student
 from app.formats.errors import quoted
 from app.formats.names import tidy
 from app.formats.options import Sameness
-from app.releases.received import contents
 from app.uploads import merging
 from app.uploads.api.forms import MULTIPART, FileIn, ReadingOut
-from app.uploads.late import Incoming, LateOptions, read_late
+from app.uploads.late import Incoming, LateOptions, parse_late, read_late
 from app.uploads.merge_plan import Plan, plan_merge
-from app.uploads.scales import Scales, check_marks_fit, suggest_scales
+from app.uploads.scales import Scales, on_scales, suggest_scales
 from app.uploads.targets import NEW, to_prompt
 from app.web.context import Db, JobQueue
 from app.web.fields import Id, Points
@@ -83,7 +82,7 @@ class MergeOut(BaseModel):
     grades_refused: int = Field(description="They differ from a hand-given mark, which stays.")
     grades_held: int = Field(description="Kept, and applied when the open audit ends.")
     without_outside_points: int = Field(
-        description="New students who lack the points from elsewhere that others have, and count 0."
+        description="New students who lack the points from elsewhere that others have."
     )
     digest: str
     file: ReadingOut | None
@@ -201,10 +200,10 @@ def _merge(
 
 def _from_file(db: Db, exam: Exam, form: LateFileIn) -> Arrival:
     options = form.options(LateOptions).model_copy(update={"levels": None})
-    file, incoming = read_late(db, exam, contents(form.file.file), options)
+    file, incoming = read_late(db, exam, parse_late(db, exam, *form.contents(), options), options)
     scales = suggest_scales(file, form.levels)
     new = {position: scales[position] for position in scales if incoming.targets[position] == NEW}
-    check_marks_fit(file.questions, file.answers, new)
+    on_scales(file.questions, file.answers, new)
     return incoming, new, ReadingOut.of(file, new)
 
 
@@ -233,6 +232,6 @@ def _from_items(db: Db, exam: Exam, sent: ResponsesIn) -> Arrival:
         [Question(prompt.name, prompt.wording) for prompt in prompts],
         list(answers.values()),
         [to_prompt(prompt.id) for prompt in prompts],
-        sent.similar_students,
+        ReadOptions(similar_students=sent.similar_students),
     )
     return incoming, {}, None

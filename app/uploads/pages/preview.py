@@ -8,18 +8,18 @@ from app.accounts.access import Caller, role_in
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.db import stop_reading, writing
-from app.errors import Conflict
+from app.errors import Conflict, Invalid
 from app.exams.scales import listed
 from app.exams.service import exam_for
-from app.formats.answers import AnswerFile, ReadOptions, read_answers
+from app.formats.answers import AnswerFile, ReadOptions, answers_in
 from app.formats.errors import Ambiguous, FileRefused
 from app.uploads import controls, merging, service
 from app.uploads.late import LateOptions, read_late
 from app.uploads.merge_plan import Plan, plan_merge
 from app.uploads.models import Upload
 from app.uploads.preparing import start_preparing
-from app.uploads.preview import summarise
-from app.uploads.scales import LONGEST_TYPED, parse_scale, suggest_scales
+from app.uploads.preview import summarise, worked_sum
+from app.uploads.scales import parse_scale, shown_worth, suggest_scales, with_worths
 from app.web.context import Db, JobQueue
 from app.web.fields import Id, Name
 from app.web.pages import page_router, redirect, render
@@ -40,15 +40,15 @@ class Read(NamedTuple):
 
 
 def _read(db: Db, caller: Caller, upload: Upload) -> Read:
-    data = upload.data
+    parsed = service.parsed_of(upload)
     if upload.target_id is None:
         stop_reading(db)
         options = ReadOptions.model_validate(upload.options)
-        return Read(read_answers(data, options), options, None)
+        return Read(answers_in(parsed, options), options, None)
     exam = exam_for(db, caller, upload.target_id, Can.UPLOAD)
     late = LateOptions.model_validate(upload.options)
-    file, incoming = read_late(db, exam, data, late)
-    return Read(file, late, plan_merge(db, exam, incoming))
+    file, incoming = read_late(db, exam, parsed, late)
+    return Read(file, incoming.options, plan_merge(db, exam, incoming))
 
 
 async def _text_fields(request: Request) -> dict[str, list[str]]:
@@ -69,6 +69,15 @@ def preview(request: Request, db: Db, caller: SignedIn, upload_id: Id) -> Respon
             request, "uploads/question.html", fault=fault, doubt=doubt, several=several, **shared
         )
     suggested = suggest_scales(file, None)
+    typed = {
+        place: upload.scales.get(file.questions[place].name) or listed(suggested[place])
+        for place in read.needing_scales
+    }
+    scales = {place: parse_scale(text) for place, text in typed.items()}
+    worths = {
+        place: upload.worths.get(file.questions[place].name) or shown_worth(file.questions[place])
+        for place in (typed if file.from_lms and not plan else ())
+    }
     return render(
         request,
         "uploads/merge.html" if plan else "uploads/preview.html",
@@ -78,10 +87,10 @@ def preview(request: Request, db: Db, caller: SignedIn, upload_id: Id) -> Respon
         exam=plan and exam_for(db, caller, upload.target_id),
         controls=controls.controls_for(file, options),
         summaries=summarise(file),
-        scales={
-            place: upload.scales.get(file.questions[place].name) or listed(suggested[place])
-            for place in read.needing_scales
-        },
+        scales=typed,
+        levels=scales,
+        worths=worths,
+        worked=worked_sum(with_worths(file, [*worths.values()]), scales) if worths else None,
         **shared,
     )
 
@@ -122,24 +131,32 @@ def save(
     if len(sent.get("scale", [])) != len(places):
         raise Conflict("The questions have changed. Reload to see the preview as it is now.")
     typed = dict(zip(places, sent.get("scale", []), strict=True))
+    scales = {place: parse_scale(text) for place, text in typed.items() if text.strip()}
+    worths = sent.get("worth", [])
+    file, is_update = with_worths(file, worths), bool(changes) or "update" in sent
+    if len(scales) < len(places) and not is_update:
+        raise Invalid("Each question that is marked here needs its points.")
+    draft = None if is_update or read.plan else service.Draft.of(file, scales)
     with writing(db):
         upload = service.upload_for(db, caller, upload_id, version)
         upload.name, upload.scores_are_random = name or upload.name, scores_are_random
-        if changes or "update" in sent:
-            suggested = suggest_scales(file, None)
+        if is_update:
+            suggested, names = (
+                suggest_scales(file, None),
+                [file.questions[at].name for at in places],
+            )
             upload.scales = upload.scales | {
-                file.questions[place].name: text[:LONGEST_TYPED]
-                for place, text in typed.items()
-                if text != listed(suggested[place]) or file.questions[place].name in upload.scales
+                title: typed[place].strip()
+                for place, title in zip(places, names, strict=True)
+                if typed[place] != listed(suggested[place]) or title in upload.scales
             }
+            upload.worths = upload.worths | dict(zip(names, worths, strict=False))
             service.change_options(upload, changes)
-            if file.encoding and changes.get("code_page"):
-                service.respell_choices(upload, file.encoding, changes["code_page"])
             notice = "The preview now follows your choices. Nothing is saved yet."
             return redirect(request, f"/uploads/{upload_id}", notice)
-        scales = {place: parse_scale(text) for place, text in typed.items()}
         if read.plan is None:
-            exam = service.create_exam(db, upload, file, scales)
+            assert draft is not None
+            exam = service.create_exam(db, upload, draft)
         else:
             exam = exam_for(db, caller, upload.target_id, Can.UPLOAD)
             plan = plan_merge(db, exam, read.plan.incoming)

@@ -12,13 +12,13 @@ from app.accounts.courses import owners_of
 from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.service import exam_for, student_count
-from app.formats.answers import ReadOptions, read_answers
+from app.formats.answers import ReadOptions, answers_in, parse
 from app.formats.errors import Ambiguous
 from app.formats.limits import MAX_FILE_BYTES
 from app.releases.received import contents
 from app.uploads import demo, service
 from app.uploads.following import exam_to_follow
-from app.uploads.late import LateOptions, read_late
+from app.uploads.late import LateOptions, parse_late, read_late
 from app.uploads.preparing import start_preparing
 from app.web.context import Db, JobQueue
 from app.web.fields import Id
@@ -46,14 +46,18 @@ def receive(
     db: Db,
     caller: SignedIn,
     file: UploadFile,
+    grades_file: UploadFile | None = None,
     course: Annotated[Id | None, Form()] = None,
 ) -> Response:
-    course, data = service.course_to_upload_to(db, caller, course), contents(file.file)
+    course, files = service.course_to_upload_to(db, caller, course), _contents(file, grades_file)
+    parsed = parse(*files)
     # The preview asks about what is ambiguous. Any other fault ends it here, with nothing stored.
     with suppress(Ambiguous):
-        read_answers(data, ReadOptions())
+        answers_in(parsed, ReadOptions())
+    received = service.Received.of(parsed, *files)
     with writing(db):
-        upload = service.keep_upload(db, caller, course, _name(file), data, ReadOptions())
+        upload = service.new_upload(db, caller, course, _name(file), ReadOptions())
+        received.keep_in(upload)
     return redirect(request, f"/uploads/{upload.id}")
 
 
@@ -77,14 +81,22 @@ def late_form(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respon
 
 @router.post("/exams/{exam_id}/uploads")
 def receive_late(
-    request: Request, db: Db, caller: SignedIn, exam_id: Id, file: UploadFile
+    request: Request,
+    db: Db,
+    caller: SignedIn,
+    exam_id: Id,
+    file: UploadFile,
+    grades_file: UploadFile | None = None,
 ) -> Response:
-    exam, data = exam_for(db, caller, exam_id, Can.UPLOAD), contents(file.file)
+    exam, files = exam_for(db, caller, exam_id, Can.UPLOAD), _contents(file, grades_file)
+    parsed = parse_late(db, exam, *files, LateOptions())
     with suppress(Ambiguous):
-        read_late(db, exam, data, LateOptions())
+        read_late(db, exam, parsed, LateOptions())
+    received = service.Received.of(parsed, *files)
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.UPLOAD)
-        upload = service.keep_upload(db, caller, exam.course_id, _name(file), data, LateOptions())
+        upload = service.new_upload(db, caller, exam.course_id, _name(file), LateOptions())
+        received.keep_in(upload)
         upload.target_id = exam.id
     return redirect(request, f"/uploads/{upload.id}")
 
@@ -95,6 +107,10 @@ def add_demo(request: Request, db: Db, jobs: JobQueue, caller: SignedIn) -> Resp
         exam = demo.create_demo(db, caller)
     start_preparing(db, jobs, exam.id)
     return redirect(request, f"/exams/{exam.id}")
+
+
+def _contents(file: UploadFile, grades: UploadFile | None) -> tuple[bytes, bytes]:
+    return contents(file.file), contents(grades.file if grades else None)
 
 
 def _name(file: UploadFile) -> str:

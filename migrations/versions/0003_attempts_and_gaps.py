@@ -1,0 +1,76 @@
+"""Students can have several attempts, pins say what each lacks, and uploads keep their rows."""
+
+from io import BytesIO
+
+import numpy as np
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+INT = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+AUTO = 1
+UNREAD = "Markbound was upgraded before the file was read. Delete this exam and upload it again."
+
+
+def upgrade() -> None:
+    db = op.get_bind()
+    _end_unread_uploads(db)
+    _add(
+        "students",
+        attempt=(INT, "1"),
+        sitting=(sa.Text(), "''"),
+        spared=(INT, "0"),
+        waived=(INT, "0"),
+    )
+    empty = "X''" if db.dialect.name == "sqlite" else "''"
+    blob = (sa.LargeBinary(), empty)
+    _add("uploads", rows=blob, grades_data=blob, worths=(sa.JSON(), "'{}'"))
+    _add("origins", essays=(sa.JSON(), "'[]'"))
+    _extend_pins(db)
+
+
+def _end_unread_uploads(db: sa.Connection) -> None:
+    """Files still in preview or in the queue are bytes, where rows are expected from now on."""
+    unread = "FROM uploads WHERE length(data) > 0"
+    fail = "UPDATE exams SET status = 'failed', status_note = :note"
+    db.execute(sa.text(f"{fail} WHERE id IN (SELECT exam_id {unread})"), {"note": UNREAD})
+    db.execute(sa.text(f"DELETE {unread}"))
+
+
+def _add(table: str, **columns: tuple[sa.types.TypeEngine, str]) -> None:
+    """Columns with no default, filled with the given SQL."""
+    db = op.get_bind()
+    for name, (kind, value) in columns.items():
+        op.add_column(table, sa.Column(name, kind))
+        db.execute(sa.text(f'UPDATE {table} SET "{name}" = {value}'))
+    # SQLite rebuilds the table, and would forget the ids of rows that were deleted.
+    sequence = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
+    own = sa.select(sequence.c.seq).where(sequence.c.name == table)
+    last_id = db.scalar(own) if db.dialect.name == "sqlite" else None
+    numbered = {"sqlite_autoincrement": table != "origins"}
+    with op.batch_alter_table(table, table_kwargs=numbered) as batch:
+        for name, (kind, _) in columns.items():
+            batch.alter_column(name, existing_type=kind, nullable=False)
+        if table == "students":
+            batch.drop_constraint(op.f("uq_students_exam_id_key"), type_="unique")
+            key = ["exam_id", "key", "attempt"]
+            batch.create_unique_constraint(op.f("uq_students_exam_id_key_attempt"), key)
+    if last_id is not None:
+        db.execute(sequence.delete().where(sequence.c.name == table))
+        db.execute(sequence.insert().values(name=table, seq=last_id))
+
+
+def _extend_pins(db: sa.Connection) -> None:
+    """What is pinned goes on giving the totals that it gave, so it gains no new gap."""
+    freezes = sa.table("freezes", sa.column("id"), sa.column("cohort", sa.LargeBinary()))
+    for freeze_id in db.scalars(sa.select(freezes.c.id)).all():
+        own = freezes.c.id == freeze_id
+        stored = db.scalar(sa.select(freezes.c.cohort).where(own))
+        with np.load(BytesIO(stored), allow_pickle=False) as old:
+            ids, outside, gaps = old["ids"], old["outside"], old["lacking"].astype(np.int64) * AUTO
+        others, packed = gaps | (outside != 0) * AUTO, BytesIO()
+        arrays = {"first": ids, "others": others, "gaps": gaps, "waived": np.zeros_like(gaps)}
+        np.savez(packed, allow_pickle=False, ids=ids, outside=outside, **arrays)
+        db.execute(freezes.update().where(own).values(cohort=packed.getvalue()))

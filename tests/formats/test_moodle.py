@@ -1,0 +1,207 @@
+"""Moodle's reports, worksheet and gradebook, in any language."""
+
+import io
+from decimal import Decimal
+
+import pytest
+import xlsxwriter
+
+from app.formats.answers import ReadOptions, read_answers
+from app.formats.errors import FileRefused
+from app.formats.gradebooks import StudentTotal, fill, read_gradebook
+from app.formats.records import ABSENT_ATTEMPT
+from app.formats.tables import read_table
+from tests.formats import moodle_quiz as quiz
+from tests.formats.files import as_csv, as_xlsx, by_student, question_asked, read, refusal
+from tests.formats.moodle_quiz import BOIL, GAS, ICE, RAIN, TIDES, as_html
+
+every_language = pytest.mark.parametrize("language", quiz.LANGUAGES)
+
+
+def with_grades(responses, grades, attempt="highest"):
+    return read_answers(as_html(responses), ReadOptions(attempt=attempt), as_csv(grades))
+
+
+def taken(file):
+    return [question.name for question in file.questions if question.taken]
+
+
+def filled(data, **points):
+    """Each is a number, or a number and feedback."""
+    book, totals = read_gradebook(data), []
+    for name, given in points.items():
+        value, feedback = given if isinstance(given, tuple) else (given, None)
+        email = f"{name}@example.org"
+        totals.append(StudentTotal(email, None, {"email": email}, Decimal(value), feedback))
+    result = fill(book, book.items[0], totals, headings=["Q:"])
+    table = read_table(result.data)
+    return [table.header, *(row.cells for row in table.rows)], result.preview
+
+
+@every_language
+@pytest.mark.parametrize(
+    "shown",
+    [
+        ("response",),
+        ("question", "response"),
+        ("response", "right"),
+        ("question", "response", "right"),
+    ],
+)
+def test_responses_are_told_by_their_shape(language, shown):
+    rows = quiz.responses(language, shown)
+
+    earliest, latest = (read(as_html(rows), attempt=which) for which in ("earliest", "latest"))
+
+    assert [(s.key, s.name) for s in latest.students] == [
+        (f"{name.lower()}@example.org", f"{name} Doe") for name in ("Bo", "Ann", "Cy")
+    ]
+    essays = [text for a in quiz.ATTEMPTS[1:4] for text in a.answers[:2]]
+    assert sorted(a.text or "-" for a in earliest.answers) == sorted(essays)
+    assert latest.answers[0].text == "It is cold, I think."
+    assert latest.quiz_max == 10
+
+
+def test_only_the_html_download_goes_without_a_warning_of_cut_answers():
+    whole, cut = (read(save(quiz.responses()), attempt="latest") for save in (as_html, as_csv))
+
+    assert by_student(whole)["ann@example.org", TIDES] == "x<y since y>0"
+    assert ["cut an answer" in " ".join(file.notes) for file in (whole, cut)] == [False, True]
+    assert "middle of its table" in refusal(as_html(quiz.responses())[:-200]).message
+
+
+def test_several_attempts_are_asked_about_by_name():
+    asked = question_asked(quiz.responses(), attempt=None)
+
+    assert (asked.parameter, asked.choices[0].value) == ("attempt", "highest")
+    assert "bo@example.org" in asked.message
+
+
+@every_language
+def test_the_grades_report_gives_unrounded_points_and_says_what_moodle_marked(language):
+    file = with_grades(quiz.responses(language), quiz.grades(language))
+
+    worths = {q.name: (q.max_points, round(q.worth * 7, 6)) for q in file.questions if q.taken}
+    assert worths == {ICE: (3, 30), TIDES: (2, 20), RAIN: (2, 20)}
+    assert [(s.key[:2], s.attempt, s.auto_points) for s in file.students] == [
+        ("bo", 1, Decimal("1.4286")),
+        ("an", 1, Decimal("2.8572")),
+        ("cy", 1, Decimal("1.4286")),
+        ("bo", 2, 0),
+    ]
+    assert (file.quiz_max, file.out_of, file.has_differences) == (10, 10, False)
+
+
+def test_a_grades_report_that_does_not_fit_gives_no_total():
+    fewer = quiz.ATTEMPTS[1:]
+    other_quiz = [row[:-1] for row in quiz.grades()]
+
+    lacking_points = with_grades(quiz.responses(), quiz.grades(attempts=fewer))
+    lacking_answers = with_grades(quiz.responses(attempts=fewer), quiz.grades())
+
+    assert lacking_points.students[-1].missing_points == (GAS, BOIL)
+    assert [s.missing_points for s in lacking_answers.students] == [(), (ABSENT_ATTEMPT,), ()]
+    with pytest.raises(FileRefused, match="does not go with"):
+        with_grades(quiz.responses(), other_quiz)
+    with pytest.raises(FileRefused, match="not a Moodle quiz’s Grades report"):
+        with_grades(quiz.responses(), quiz.responses())
+
+
+def test_without_the_grades_report_moodles_own_questions_are_known_by_their_answers():
+    rows = quiz.responses()
+    assert sorted(taken(read(rows, attempt="highest"))) == sorted([ICE, TIDES, RAIN])
+
+    for row in rows[1:]:
+        row[9] = "TRUE" if row[1] == "Ann" else "FALSE"
+    assert ICE not in taken(read(rows, attempt="highest"))
+
+
+def test_of_all_tries_each_questions_last_counts():
+    header, _, last, *_ = (row[:12] for row in quiz.responses())
+    first = [*last[:3], "", *last[4:7], "", ICE, "It is heavier.", *last[10:]]
+    last[2], last[11] = "", "-"
+
+    answers = by_student(read([header, first, last]))
+
+    assert answers == {("ann@example.org", ICE): last[9], ("ann@example.org", TIDES): first[11]}
+    assert "Last try" in refusal([header, first]).message
+
+
+@every_language
+def test_files_of_marks_are_not_taken_for_answers(language):
+    assert "Grades report, which has no answers" in refusal(quiz.grades(language)).message
+    assert "gradebook, which has no answers" in refusal(quiz.gradebook()).message
+
+
+@pytest.mark.parametrize("language", quiz.WORKSHEET_HEADERS)
+@pytest.mark.parametrize("save", [as_csv, lambda rows: as_xlsx(Sheet=rows)], ids=["csv", "xlsx"])
+def test_a_worksheet_is_one_question_and_goes_back_with_its_guard(language, save):
+    header, ann, bo, *_ = rows = quiz.worksheet(language)
+
+    file = read(save(rows))
+    written, _ = filled(save(rows), ann=(80, "Q: x<y\nWell done"), bo=40)
+
+    assert by_student(file) == {(row[2], header[8]): row[8] for row in (ann, bo)}
+    assert [question.worth for question in file.questions] == [100]
+    assert written == [
+        [*header[:3], *header[4:8], *header[9:]],
+        [*ann[:3], "80", *ann[5:8], "-", "Q: x&lt;y<br>\nWell done"],
+        [*bo[:3], "40", *bo[5:8], bo[9], "a&lt;b, see me"],
+    ]
+
+
+def test_a_blind_worksheet_knows_students_by_their_identifier():
+    rows = [[row[0], *row[3:]] for row in quiz.worksheet()]
+    book = read_gradebook(as_csv(rows))
+
+    totals = [StudentTotal(s.key, s.name, s.identifiers, Decimal(9)) for s in read(rows).students]
+
+    changes = fill(book, book.items[0], totals).preview.changes
+    assert [change.member.row.cells[0] for change in changes] == ["Participant 1", "Participant 2"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        None,
+        [
+            *("Имя", "Фамилия", "Номер", "Почта", "Тест: Вода (Значение)", "Тест: Вода (Отзыв)"),
+            *("Итог (Значение)", "Итог (Отзыв)", "Последние загруженные из этого курса"),
+        ],
+    ],
+)
+def test_the_gradebook_keeps_its_feedback_and_guard_and_only_ids_that_all_have(header):
+    data = quiz.gradebook({"Ann": "- See me &amp; Bo.", "Bo": "Late.\nQ: Older words"}, header)
+
+    (names, *rows), _ = filled(data, ann=10, bo=(-1, "Q: x<y gives"), cy=2)
+
+    assert names == [read_table(data).header[column] for column in (3, 4, 5, 8)]
+    assert rows == [
+        ["ann@example.org", "10", "&#45; See me &amp; Bo.", "1772445600"],
+        ["bo@example.org", "0", "Late.\nQ: x&lt;y gives", "1772445600"],
+        ["cy@example.org", "2", "", "1772445600"],
+    ]
+
+
+def test_feedback_that_the_export_does_not_show_is_not_overwritten():
+    (names, _), preview = filled(quiz.gradebook(), bo=(1, "Q: Think again"))
+
+    assert (preview.feedback_left_out, any("Feedback" in name for name in names)) == (True, False)
+
+
+def test_an_item_may_end_in_total():
+    rows = [["Email address", "Lab total (Real)", "Course total (Real)"], ["a@example.org", 1, 1]]
+
+    assert [item.title for item in read_gradebook(as_csv(rows)).items] == ["Lab total"]
+
+
+def test_an_answer_that_moodles_workbook_holds_as_a_formula_is_not_blank():
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_column(0, 0, ["student", "s1", "s2"])
+        sheet.write(0, 1, "Q")
+        sheet.write_formula(1, 1, "= y is bigger", value="")
+        sheet.write_formula(2, 1, "=1+1", value=2)
+
+    assert [answer.text for answer in read(output.getvalue()).answers] == ["= y is bigger", "2"]

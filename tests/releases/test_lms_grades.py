@@ -1,0 +1,231 @@
+"""The value that reaches the LMS: maxima, attempts, differences and gaps."""
+
+from decimal import Decimal
+
+import pytest
+
+from app.formats import answers
+from app.formats.tables import read_table
+from tests.formats import moodle_quiz as quiz
+from tests.formats.files import as_csv
+from tests.formats.moodle_quiz import ATTEMPTS, ESSAY_MARKS, GRADES, as_html, scaled
+from tests.support.api import body, long_csv
+from tests.support.forms import send, text_of
+from tests.support.site import on_one_database
+
+ITEM = "Quiz: Water (Real)"
+CANVAS = [
+    [
+        "name",
+        "id",
+        "attempt",
+        "1: Densest?",
+        "1.0",
+        "2: Why?",
+        "2.0",
+        "n correct",
+        "n wrong",
+        "score",
+    ],
+    ["A", 1, 1, "Lead", 1, "It is less dense.", 0, 1, 1, 2],
+    ["B", 2, 1, "Lead", 1, "Its density is lower.", 0, 1, 1, 1],
+    ["C", 3, 1, "Cork", 0, "It is cold.", 0, 0, 2, 0],
+    ["D", 4, 1, "Cork", 0, "It has air in it.", 0, 0, 2, 0],
+]
+
+
+def canvas_gradebook(most):
+    rows = [["Student", "ID", "Section", "Quiz (9)"], ["Points Possible", "", "", most]]
+    return as_csv([*rows, *([name, number, "7a", ""] for name, number, *_ in CANVAS[1:])])
+
+
+def reports(attempts=ATTEMPTS):
+    files = quiz.responses(attempts=attempts), quiz.grades(attempts=attempts)
+    return {"file": as_html(files[0]), "grades_file": as_csv(files[1])}
+
+
+def moodle_exam(teacher, attempts=ATTEMPTS, **fields):
+    form = {"files": reports(attempts), "data": {"name": "Quiz", **fields}}
+    return body(teacher.client.post("/exams", **form))
+
+
+def merge(teacher, exam, files, **fields):
+    return teacher.client.post(f"/exams/{exam['id']}/uploads", files=files, data=fields)
+
+
+def mark(teacher, exam, points=ESSAY_MARKS.get):
+    for score in teacher.scores(exam):
+        if score["text"] and score["source"] not in ("human", "twin"):
+            teacher.grade(score, points(score["text"]))
+
+
+def totals(teacher, exam, field="total", **params):
+    listed = teacher.items(f"/exams/{exam['id']}/totals", **params)
+    return {one["student"]: one[field] for one in listed}
+
+
+def fill(teacher, exam, book, item=ITEM, **fields):
+    path = f"/exams/{exam['id']}/gradebook"
+    return teacher.client.post(path, files={"file": book}, data={"item": item, **fields})
+
+
+def values(reply, item=ITEM):
+    assert reply.status_code == 200, reply.text
+    table = read_table(reply.content)
+    who = table.column("Email address", "ID")
+    return {row.cells[who]: Decimal(row.cells[table.column(item)]) for row in table.rows}
+
+
+def test_moodle_gets_its_own_grades_with_the_best_attempt_counting(teacher):
+    exam = moodle_exam(teacher, attempt="highest")
+    home = f"/exams/{exam['id']}"
+    teacher.put(f"{home}/overall", bands=[{"name": "Perfect", "min_points": 10}])
+    mark(teacher, exam)
+
+    assert exam["students"] == 3
+    assert values(fill(teacher, exam, quiz.gradebook())) == GRADES
+    assert totals(teacher, exam, "band", limit=1)["ann@example.org"] == "Perfect"
+    assert sum(one["students"] for one in teacher.get(f"{home}/overall/distribution")["bins"]) == 3
+
+    teacher.post(f"{home}/releases")
+    [second] = [s for s in teacher.scores(exam) if s["attempt"] == 2 and s["prompt"] == quiz.ICE]
+    teacher.post(f"/responses/{second['id']}/regrades", points=3, reason="Misread")
+    [other] = [s for s in teacher.scores(exam) if s["attempt"] == 2 and s["prompt"] == quiz.RAIN]
+    teacher.post(f"/responses/{other['id']}/regrades", points=2, reason="Misread")
+
+    assert values(fill(teacher, exam, quiz.gradebook()))["bo@example.org"] == scaled(5)
+    assert values(fill(teacher, exam, quiz.gradebook(), release="1")) == GRADES
+    changes = teacher.items(f"{home}/releases/live/changes")
+    assert [round(one["points"], 2) for one in changes if one["kind"] == "total"] == [7.14]
+
+
+@on_one_database
+def test_a_top_level_stands_for_the_questions_maximum_whatever_the_scale(teacher):
+    exam = moodle_exam(teacher, attempt="earliest", levels="0-6")
+    mark(teacher, exam, lambda text: 6 if text in ATTEMPTS[1].answers else 3)
+
+    written = values(fill(teacher, exam, quiz.gradebook(), item_max="100"))
+
+    assert (written["ann@example.org"], written["bo@example.org"]) == (100, 50)
+
+
+@on_one_database
+def test_without_a_grades_report_essays_are_scaled_to_the_quizs_maximum(teacher):
+    essays = as_csv([row[:12] for row in quiz.responses()])
+    exam = teacher.upload(essays, attempt="earliest", levels="0,1", max_points=["3", "1", "1"])
+    mark(teacher, exam, lambda text: int(text in ATTEMPTS[1].answers or "air" in text))
+    form = {"files": {"file": quiz.gradebook()}, "data": {"item": ITEM}}
+
+    preview = body(teacher.client.post(f"/exams/{exam['id']}/gradebook/preview", **form))
+
+    assert [one["new"] for one in preview["written"]] == [0, 10, 7.5]
+    assert [preview["example"][name] for name in ("total", "out_of", "value")] == [3, 4, 7.5]
+    assert "no maximum for the item" in preview["notes"][-1]
+
+
+def test_a_late_attempt_is_asked_about_and_kept_beside_the_first(teacher):
+    exam = moodle_exam(teacher, ATTEMPTS[1:])
+    mark(teacher, exam)
+
+    asked = merge(teacher, exam, {"file": as_html(quiz.responses(attempts=ATTEMPTS[:1]))}).json()
+    merged = body(merge(teacher, exam, reports(), attempt="highest", question_map=""))
+    again = body(merge(teacher, exam, reports()))
+
+    assert asked["parameter"] == "attempt"
+    assert (merged["added"], merged["changed"], again["added"], again["unchanged"]) == (2, 0, 0, 8)
+    mark(teacher, exam)
+    assert values(fill(teacher, exam, quiz.gradebook())) == GRADES
+
+    [first, _] = teacher.items(f"/exams/{exam['id']}/students/lookup", student="bo@example.org")
+    assert len(teacher.get(f"/students/{first['id']}/export")["other_attempts"]) == 1
+    assert "It is the highest, and counts" in text_of(teacher.page(f"/students/{first['id']}"))
+    body(teacher.client.delete(f"/students/{first['id']}"))
+    assert "bo@example.org" not in {score["student"] for score in teacher.scores(exam)}
+
+
+@on_one_database
+def test_the_latest_attempt_replaces_the_whole_of_the_earlier(teacher):
+    exam = moodle_exam(teacher, ATTEMPTS[1:], attempt="latest")
+
+    body(merge(teacher, exam, reports()))
+    stale = body(merge(teacher, exam, reports(ATTEMPTS[1:])))
+    mark(teacher, exam)
+
+    assert (stale["added"], stale["changed"]) == (0, 0)
+    assert values(fill(teacher, exam, quiz.gradebook()))["bo@example.org"] == scaled(1)
+
+
+@on_one_database
+def test_canvas_keeps_fudge_points_scales_to_its_item_and_asks_about_an_excess(teacher):
+    exam, item = teacher.upload(as_csv(CANVAS)), "Quiz (9)"
+    mark(teacher, exam, lambda text: 2 if "dens" in text else 1)
+
+    asked = fill(teacher, exam, canvas_gradebook(30), item).json()
+    capped = fill(teacher, exam, canvas_gradebook(30), item, above_maximum="cap")
+
+    assert totals(teacher, exam) == {"1": 4, "2": 3, "3": 1, "4": 1}
+    assert (asked["parameter"], "“1”" in asked["detail"]) == ("above_maximum", True)
+    assert values(capped, item) == {"1": 30, "2": 30, "3": 10, "4": 10}
+
+    # Canvas books an imported grade as fudge points.
+    imported = {"file": as_csv([CANVAS[0], [*CANVAS[3][:-1], 1]])}
+    assert merge(teacher, exam, imported).json()["parameter"] == "differences"
+    body(merge(teacher, exam, imported, differences="drop"))
+    assert totals(teacher, exam) == {"1": 4, "2": 3, "3": 1, "4": 1}
+
+
+@on_one_database
+def test_the_lmss_own_marks_become_their_share_of_another_scale(teacher):
+    rows = [CANVAS[0], [*CANVAS[1][:6], 1.5, 1, 1, 2.5], *CANVAS[2:]]
+
+    exam = teacher.upload(as_csv(rows), score_column="score", zeros="marks", levels="0-4")
+
+    assert (teacher.marks(exam)["1", "Why?"], totals(teacher, exam)["1"]) == ((3, "human"), 2.5)
+
+
+@on_one_database
+def test_an_essay_that_nobody_marked_gives_no_total(teacher):
+    exam = teacher.upload(as_csv(CANVAS), questions=["Densest?"])
+    mark(teacher, exam, lambda text: 1)
+
+    assert set(totals(teacher, exam, "missing").values()) == {"auto-marked points"}
+
+
+def test_a_gap_withholds_a_total_until_the_teacher_says_what_it_means(teacher):
+    drawn = [("s1", "A"), ("s1", "B"), ("s2", "A"), ("s2", "C"), ("s3", "A")]
+    exam = teacher.upload([(*row, "ice", 1) for row in drawn], score_column="score")
+    home = f"/exams/{exam['id']}"
+    assert totals(teacher, exam) == {"s1": 2, "s2": 2, "s3": None}
+    assert totals(teacher, exam, "written_points")["s3"] is None
+
+    send(teacher.browser, teacher.browser.get(f"{home}/results"), "/gaps", count_as_zero="true")
+    body(merge(teacher, exam, {"file": long_csv([("s4", "A", "ice")])}))
+    assert totals(teacher, exam) == {"s1": 2, "s2": 2, "s3": 1, "s4": None}
+
+    body(merge(teacher, exam, {"file": long_csv([("s4", "B", "ice")])}))
+    points = {"file": b"student,points\ns1,5\ns3,5\ns4,5\n"}
+    body(teacher.client.put(f"{home}/overall/outside-points", files=points))
+    teacher.put(f"{home}/overall/gaps", count_as_zero=False)
+    missing = {"s1": None, "s2": "points from elsewhere", "s3": "answers", "s4": None}
+    assert totals(teacher, exam, "missing") == missing
+    assert totals(teacher, exam) == {"s1": 7, "s2": None, "s3": None, "s4": 7}
+
+
+@on_one_database
+def test_an_upload_is_parsed_once_whatever_is_chosen(teacher, monkeypatch):
+    parsed, parse = [], answers.read_tables
+    monkeypatch.setattr(answers, "read_tables", lambda *given: parsed.append(1) or parse(*given))
+
+    asked = teacher.submit("/uploads", files={"file": as_html(quiz.responses())})
+    preview = send(teacher.browser, asked, "/options", value="highest")
+    saved = send(teacher.browser, preview, "/save")
+
+    assert (teacher.get(saved.url.path)["students"], len(parsed)) == (3, 1)
+
+
+@on_one_database
+@pytest.mark.parametrize(("typed", "status"), [("1,5", 422), ("1, 5", 200), ("0,1", 200)])
+def test_a_scale_that_may_be_one_number_is_asked_about(teacher, typed, status):
+    form = {"files": {"file": long_csv([("s1", "Q", "ice")])}, "data": {"levels": typed}}
+
+    assert teacher.client.post("/exams/preview", **form).status_code == status
