@@ -19,6 +19,8 @@ from app.scoring.learner.hints import Hints
 from app.scoring.learner.model import Model, fit
 from app.scoring.learner.pool import Pool
 from app.scoring.learner.queue import next_rows
+from app.scoring.learner.readings import Readings
+from app.scoring.learner.recipe import RECIPE, Recipe
 from app.scoring.text.encoder import DEFAULT_ENCODER, Embeddings, cached_encode, load_encoder
 from app.simulation.graded_file import BLANK, GradedPrompt, read_graded_file, read_hints
 
@@ -60,6 +62,8 @@ class Class:
     """Rows by levels: how many of the row's responses were scored at each."""
     embed: Embedder
     seed: int
+    readings: tuple[Readings, ...] = ()
+    recipe: Recipe = RECIPE
 
     @cached_property
     def counts(self) -> Ints:
@@ -73,10 +77,11 @@ class Class:
             embeddings=self.embed(self.texts),
             hints=self.hints,
             hint_embeddings=self.embed(self.hints.texts),
+            recipe=self.recipe,
         )
 
     def fit(self, rows: Ints) -> Model:
-        return fit(self.pool, rows, self.teacher[rows], self.points)
+        return fit(self.pool, rows, self.teacher[rows], self.points, self.readings)
 
     def teach(self, stops: Iterable[int], available: Flags | None = None) -> Iterator[Model]:
         """The model at each count of grades, given one at a time as the queue asks for them."""
@@ -125,6 +130,7 @@ def class_of(prompt: GradedPrompt, responses: Ints, embed: Embedder, seed: int =
         deserved,
         embed,
         seed,
+        prompt.readings_of(texts),
     )
 
 

@@ -1,6 +1,6 @@
 """Why an answer has its mark."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
@@ -35,8 +35,8 @@ class Reasons:
     phrases: tuple[Phrase, ...] = ()
     first_guess: float = 0.0
     """How far being like the class and the model answer moved it, as a share of the scale."""
-    corrections: dict[str, str] = field(default_factory=dict)
-    spelling: float = 0.0
+    flags: frozenset[str] = frozenset()
+    """The names of the learner's reasons for a person to look."""
     confirmed: bool = False
     outdated: bool = False
     """The mark is frozen or kept from earlier, and the model explained would now give another."""
@@ -48,10 +48,6 @@ class Reasons:
     @property
     def first_guess_tells(self) -> bool:
         return abs(self.first_guess) >= LEAST_TELLING_SHARE
-
-    @property
-    def spelling_lowered_it(self) -> bool:
-        return self.spelling <= -LEAST_TELLING_SHARE
 
 
 def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> Reasons:
@@ -81,7 +77,6 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
         ),
         phrases=found.phrases,
         first_guess=found.first_guess,
-        corrections=found.corrections,
-        spelling=found.spelling,
+        flags=frozenset(str(flag.name) for flag in found.flags),
         outdated=bool(model.predict().levels[row] != level),
     )

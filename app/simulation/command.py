@@ -23,6 +23,8 @@ def simulate(
     score_column: options.ScoreColumn = "score",
     levels: options.Levels = None,
     prompts: options.Prompts = None,
+    readings: options.ReadingsFile = None,
+    reader_column: options.ReaderColumns = None,
     case_sensitive: options.CaseSensitive = False,
     language: options.Language = Plan.language,
     learner: options.Learners = None,
@@ -62,10 +64,10 @@ def simulate(
     with _plain_failures():
         predicted_column = predicted_column or predictions_without_answers(file)
         if review or predicted_column or cuts or lookup:
-            if learner or strategy or pool_size or held_out:
+            if learner or strategy or pool_size or held_out or readings or reader_column:
                 raise CannotSimulate(
-                    "The review study does not take --learner, --strategy, --pool-size or "
-                    "--held-out."
+                    "The review study does not take --learner, --strategy, --pool-size, "
+                    "--held-out or readings."
                 )
             settings = Settings(
                 predicted_column=predicted_column,
@@ -95,6 +97,8 @@ def simulate(
             language = inputs.known_language(language)
             plan = Plan(grades, runs, pool_size, held_out, language, random_seed)
             graded = inputs.graded_file(file, prompts, score_column, levels, case_sensitive)
+            if readings or reader_column:
+                graded = inputs.add_readings(graded, readings or file, reader_column or [])
             embedder = None
             if Learner.DEFAULT in {baseline, *(method.learner for method in methods)}:
                 embedder = load_embedder(graded.notes)

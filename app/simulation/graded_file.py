@@ -13,8 +13,9 @@ from app.formats.names import column_key, tidy
 from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import Table, read_table
 from app.points import MAX_LEVELS, from_units, to_units
-from app.scoring.arrays import Flags, Ints
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.scoring.learner.hints import NO_HINTS, Hints
+from app.scoring.learner.readings import Readings
 from app.scoring.text.twins import twin_key
 
 BLANK = -1
@@ -37,6 +38,19 @@ class GradedPrompt:
     for_testing: Flags
     """For each response, whether its `split` is anything but empty or `train`."""
     case_sensitive: bool
+    students: list[str]
+    """For each response; empty where the file names none."""
+    readings: tuple[Readings, ...] = ()
+    """With an entry for each response."""
+
+    def readings_of(self, texts: Ints) -> tuple[Readings, ...]:
+        """For those positions in `texts`: the first twin's that was an example, or else read."""
+        by_text = []
+        for one in self.readings:
+            worth = (one.levels != NO_LEVEL) + (0 if one.examples is None else 2 * one.examples)
+            order = np.lexsort((-worth, self.text_of))
+            by_text.append(one.take(order[np.searchsorted(self.text_of[order], texts)]))
+        return tuple(by_text)
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,7 @@ class GradedFile:
 
 class _Response(NamedTuple):
     line: int
+    student: str
     text: str
     units: int
     for_testing: bool
@@ -61,7 +76,7 @@ def read_graded_file(
     case_sensitive: bool = False,
 ) -> GradedFile:
     """The file's prompts in order. Without a `scale`, each has the scores that it was given."""
-    table = _table_with(data, "answer")
+    table = table_with(data, "answer")
     responses = _responses_by_prompt(table, score_column)
     notes = list(table.notes)
     if left_out := len(table.rows) - sum(map(len, responses.values())):
@@ -87,7 +102,7 @@ def read_graded_file(
 
 def read_hints(data: bytes) -> dict[str, Hints]:
     """Each prompt's wording and reference answers, from a table with a row a prompt."""
-    table = _table_with(data, "prompt")
+    table = table_with(data, "prompt")
     prompt = table.column("prompt")
     question, reference = table.find("question"), table.find("reference")
     if question is None and reference is None:
@@ -102,7 +117,7 @@ def read_hints(data: bytes) -> dict[str, Hints]:
     return hints
 
 
-def _table_with(data: bytes, column: str) -> Table:
+def table_with(data: bytes, column: str) -> Table:
     try:
         return read_table(data, prefer=lambda table: table.find(column) is not None)
     except Ambiguous as unclear:
@@ -111,7 +126,7 @@ def _table_with(data: bytes, column: str) -> Table:
 
 def _responses_by_prompt(table: Table, score_column: str) -> dict[str, list[_Response]]:
     prompt, answer = table.column("prompt", "question"), table.column("answer")
-    score, split = table.column(score_column), table.find("split")
+    score, split, student = table.column(score_column), table.find("split"), table.find("student")
     responses = defaultdict(list)
     for line, cells in table.rows:
         if is_unmarked(cells[score]):
@@ -121,13 +136,14 @@ def _responses_by_prompt(table: Table, score_column: str) -> dict[str, list[_Res
         if not (name := tidy(cells[prompt])):
             raise FileRefused(f"The cell under {quoted(table.header[prompt])} is empty.", line)
         for_testing = split is not None and column_key(cells[split]) not in TRAINING_SPLITS
+        who = "" if student is None else tidy(cells[student])
         responses[name].append(
-            _Response(line, cells[answer], _units(cells[score], line), for_testing)
+            _Response(line, who, cells[answer], units_of(cells[score], line), for_testing)
         )
     return responses
 
 
-def _units(score: str, line: int) -> int:
+def units_of(score: str, line: int) -> int:
     try:
         return to_units(parse_points(score, line=line))
     except Ambiguous as unclear:
@@ -171,4 +187,5 @@ def _prompt(
         levels=np.searchsorted(points, [response.units for response in responses]),
         for_testing=np.array([response.for_testing for response in responses]),
         case_sensitive=case_sensitive,
+        students=[response.student for response in responses],
     )

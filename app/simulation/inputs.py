@@ -13,6 +13,7 @@ from app.points import MAX_LEVELS
 from app.scoring.text.encoder import DEFAULT_ENCODER, EncoderUnavailable, load_encoder
 from app.simulation.graded_file import GradedFile, read_graded_file, read_hints
 from app.simulation.plan import CannotSimulate
+from app.simulation.readings_file import with_readings
 from app.simulation.runner import Embedder
 
 
@@ -32,6 +33,11 @@ def graded_file(
             hints=hints,
             case_sensitive=case_sensitive,
         )
+
+
+def add_readings(graded: GradedFile, file: Path, columns: list[str]) -> GradedFile:
+    with _about(file.name):
+        return with_readings(graded, file.read_bytes(), columns)
 
 
 def known_language(code: str) -> str:

@@ -54,10 +54,11 @@ def pool_for(learner: Learner, trial: Trial, embedded: Embedded, language: str) 
     return _pools[key]
 
 
-def train(pool: Pool | SvmPool, rows: Ints, levels: Ints, points: Ints) -> Model | SvmModel:
+def train(pool: Pool | SvmPool, trial: Trial, rows: Ints) -> Model | SvmModel:
+    levels, points = trial.teachers_level[rows], trial.prompt.points
     if isinstance(pool, SvmPool):
         return SvmModel(pool, rows, levels, points)
-    return fit(pool, rows, levels, (points / UNITS_PER_POINT).tolist())
+    return fit(pool, rows, levels, (points / UNITS_PER_POINT).tolist(), trial.readings)
 
 
 def choose(

@@ -45,6 +45,22 @@ Prompts = Annotated[
         rich_help_panel=FILE_PANEL,
     ),
 ]
+ReadingsFile = Annotated[
+    Path | None,
+    Option(
+        exists=True,
+        dir_okay=False,
+        help="A reader's marks, as evidence: a table with the columns prompt, student and points.",
+        rich_help_panel=FILE_PANEL,
+    ),
+]
+ReaderColumns = Annotated[
+    list[str] | None,
+    Option(
+        help="The column with a reader's points, in --readings or else in the file. Repeatable.",
+        rich_help_panel=FILE_PANEL,
+    ),
+]
 CaseSensitive = Annotated[
     bool, Option("--case-sensitive", help="CO is not Co.", rich_help_panel=FILE_PANEL)
 ]

@@ -42,7 +42,7 @@ def _models(
 ) -> Iterator[Model | SvmModel]:
     last = min(most_grades, int(trial.gradable.sum()))
     rows = trial.seed_rows(method.seeds)[:last]
-    model = seeded = train(pool, rows, trial.teachers_level[rows], trial.prompt.points)
+    model = seeded = train(pool, trial, rows)
     if len(rows):
         yield model
     while (grades := len(model.rows)) < last:
@@ -52,7 +52,7 @@ def _models(
         count = min(method.batches.next_stop(grades), last) - len(start.rows)
         rng = np.random.default_rng([trial.seed, grades])
         rows = np.concatenate([start.rows, choose(start, method.strategy, available, count, rng)])
-        model = train(pool, rows, trial.teachers_level[rows], trial.prompt.points)
+        model = train(pool, trial, rows)
         yield model
 
 

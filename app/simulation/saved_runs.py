@@ -51,6 +51,6 @@ def load_stops(path: Path) -> list[Stop] | None:
 def _code_digest() -> str:
     digest = hashlib.sha256(repr([version(library) for library in _LIBRARIES]).encode())
     for package in (Path(scoring.__file__).parent, Path(__file__).parent):
-        for source in sorted(package.glob("*.py")):
+        for source in sorted(package.rglob("*.py")):
             digest.update(source.read_bytes())
     return digest.hexdigest()

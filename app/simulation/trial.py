@@ -7,6 +7,7 @@ import numpy as np
 
 from app.formats.errors import quoted
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
+from app.scoring.learner.readings import Readings
 from app.scoring.learner.selection import drawn_by_student
 from app.simulation.graded_file import BLANK, GradedPrompt
 from app.simulation.plan import CannotSimulate, Plan, Seeds
@@ -27,6 +28,7 @@ class Trial:
     measured_rows: Ints
     """For each measured response, its row or BLANK."""
     measured_levels: Ints
+    readings: tuple[Readings, ...] = ()
 
     @property
     def gradable(self) -> Flags:
@@ -74,4 +76,5 @@ def draw_trial(prompt: GradedPrompt, plan: Plan, run: int) -> Trial:
         teachers_level=teachers_level,
         measured_rows=row_of[measured],
         measured_levels=prompt.levels[measured],
+        readings=prompt.readings_of(kept),
     )

@@ -1,5 +1,3 @@
-import re
-
 from tests.support.forms import text_of
 from tests.support.site import DEMO_ANSWERS, DEMO_TRUTH
 
@@ -49,14 +47,14 @@ def test_a_mark_for_an_answer_unlike_any_graded_says_so(teacher):
         assert remark in unlike and remark not in like
 
 
-def test_a_mark_for_a_misspelt_answer_says_how_it_was_read(teacher):
-    graded = [("copper", 1)] * 20 + [("coppre", 0), ("copepr", 0), ("plastic", 0)]
-    rows = [(f"s{n}", "Q", *one) for n, one in enumerate([*graded, ("coppar", "")])]
+def test_a_mark_says_when_small_differences_have_changed_marks(teacher):
+    graded = [("15 m/s", 1), ("1.5 m/s", 0), ("15 m/s2", 0), ("150 m/s", 0), ("16 m/s", "")]
+    rows = [(f"s{n}", "Q", *one) for n, one in enumerate(graded)]
     exam = teacher.upload(rows, score_column="score")
 
     page = text_of(teacher.page(f"/responses/{teacher.scores(exam)[-1]['id']}"))
 
-    assert re.search("coppar.*was read as.*copper.*Being misspelt lowered it", page)
+    assert "a small difference in wording often changes the mark" in page
 
 
 def test_the_queue_follows_the_chosen_strategy(teacher):

@@ -18,14 +18,16 @@ def test_before_any_grade_what_the_class_says_ranks_above_what_one_says():
 
 def test_meaning_counts_where_the_words_differ():
     embeddings = np.eye(8, dtype=np.float16)[[0, 0, 0, 0, 0, 1, 2, 3]]
-    lean = pool_of(*RARE, embeddings=embeddings).lean
+    lean = pool_of(*RARE, embeddings=embeddings).own.guesses[0]
     assert lean[:5].min() > 0 > lean[5:].max()
 
 
 def test_twins_do_not_lift_their_answer():
     counts = np.ones(len(COMMON + RARE), dtype=np.int64)
     counts[-1] = 500
-    assert np.array_equal(Pool(COMMON + RARE, counts).lean, pool_of(*COMMON, *RARE).lean)
+    assert np.array_equal(
+        Pool(COMMON + RARE, counts).own.guesses[0], pool_of(*COMMON, *RARE).own.guesses[0]
+    )
 
 
 def test_a_terse_answer_in_a_wordy_class_is_marked_by_the_grades():
@@ -42,7 +44,7 @@ def test_a_few_grades_overrule_a_mistake_that_most_of_the_class_makes():
     right = ["condensation", "it is condensation", "condensing", "by condensation"]
     pool = pool_of(*right, *COMMON, *RARE)
     levels, rows = (np.arange(len(pool)) < len(right)).astype(np.int64), NONE
-    assert pool.lean[levels == 1].mean() < 0
+    assert pool.own.guesses[0][levels == 1].mean() < 0
     for seed in range(12):
         model = fit(pool, rows, levels[rows], [0, 1])
         rows = np.append(rows, next_rows(model, pool.counts > 0, 1, np.random.default_rng(seed)))

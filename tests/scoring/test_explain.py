@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from app.scoring.learner.explain import Explanation, explain
+from app.scoring.learner.flags import Flag
 from app.scoring.learner.hints import Hints
 from app.scoring.learner.model import fit
 from app.scoring.learner.pool import Pool
@@ -44,7 +45,7 @@ def test_phrases_are_separate_pieces_of_the_text_largest_first():
 
 def test_no_grades_explain_nothing():
     found = explain(ANSWERS.fit(MODEL.pool, 0), 0)
-    assert found == Explanation((), (), MODEL.pool.lean[0], corrections={}, spelling=0)
+    assert found == Explanation((), (), MODEL.guess[0], Flag.UNLIKE_GRADED, (), 0)
 
 
 def test_words_of_next_to_no_effect_are_left_out():

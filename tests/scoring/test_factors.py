@@ -23,12 +23,12 @@ def test_grown_factors_give_what_factorising_afresh_gives(monkeypatch):
     monkeypatch.setattr(factors, "_MAX_CELLS", 0)
     afresh = ANSWERS.fit(ANSWERS.pool(), 120)
 
-    assert grown.is_quick and not afresh.is_quick
+    assert grown.process.is_quick and not afresh.process.is_quick
     for measure in (
         lambda model: model.predict().probabilities,
         lambda model: model.assess(EVERY).doubt,
         lambda model: model.assess(EVERY).variance,
-        lambda model: model.covariance(EVERY[150:], EVERY[100:]),
+        lambda model: model.process.covariance_with_probes(EVERY[100:]),
     ):
         assert np.allclose(measure(grown), measure(afresh), atol=2e-3)
 

@@ -1,11 +1,14 @@
+import hashlib
+
 import numpy as np
 import pytest
 
-from app.scoring.learner import key_phrases
 from app.scoring.learner.hints import Hints
-from app.scoring.learner.model import fit
-from app.scoring.learner.regression import choose_basis, regress_exactly, regress_on_landmarks
-from tests.scoring.answers import POINTS, QUESTION, plant_answers, pool_of
+from app.scoring.learner.key_phrases import KeyPhrases
+from app.scoring.learner.model import fit, fit_items
+from app.scoring.learner.process import Process
+from app.scoring.learner.recipe import RECIPE
+from tests.scoring.answers import POINTS, plant_answers, pool_of
 
 ANSWERS = plant_answers(300)
 POOL = ANSWERS.pool()
@@ -106,6 +109,8 @@ def test_tiny_and_strange_pools(texts, embedded):
     for grades in range(len(texts) + 1):
         model = fit(pool, np.arange(grades), np.arange(grades) % 2, [0, 1])
         assert_sound(model.predict(), len(texts), 2)
+        assert_sound(model.mark(["", "\ud800 b", *texts]), len(texts) + 2, 2)
+        assert_sound(model.mark([]), 0, 2)
 
 
 def test_one_very_long_answer_leaves_the_other_marks_alone():
@@ -140,95 +145,47 @@ def test_embeddings_teach_what_the_words_do_not():
     assert (model.predict().levels == levels).mean() > 0.95
 
 
-@pytest.mark.parametrize(
-    "cheat",
-    [
-        "My cousin and I went fishing at a lake last weekend, but we never caught anything.",
-        "qwpoe zxmcn vbalskd jfhgq uweyrt lkjz",
-        "sunlight water dioxide carbon roots energy leaves soil air needs stem",
-        QUESTION,
-    ],
-)
-def test_cheats_are_among_the_most_doubtful(cheat):
-    confidence = ANSWERS.fit(ANSWERS.pool(cheat, hints=Hints(QUESTION)), 60).predict().confidence
-    assert confidence[-1] < min(0.35, np.quantile(confidence[60:], 0.02))
+@pytest.mark.parametrize(("grades", "max_basis"), [(40, 2_000), (150, 100), (420, 2_000)])
+def test_a_text_of_the_pool_gets_the_same_from_outside_it(grades, max_basis):
+    answers = plant_answers(450)
+    texts = [*answers.texts, "sunlight water dioxide carbon roots energy leaves soil air", "qwpoe"]
+    embeddings = np.random.default_rng(0).normal(0.1, 0.25, size=(452, 16)).astype(np.float16)
+    pool = pool_of(*texts, embeddings=embeddings, hints=Hints("Why?", ("It needs sunlight",)))
+    pool.max_basis = max_basis
+    model = answers.fit(pool, grades)
+    inside, outside = model.predict(), model.mark(texts, embeddings)
+    assert np.allclose(outside.probabilities, inside.probabilities, atol=1e-3)
+    assert np.array_equal(outside.flags, inside.flags) and inside.flags.any()
+    alone = model.mark(texts[-1:], embeddings[-1:]).probabilities
+    assert np.allclose(alone, outside.probabilities[-1:], atol=1e-4)
 
 
-def test_a_choice_that_the_question_offers_is_not_pasted():
-    question = "Does a plant take in carbon dioxide or give it out while the sun is shining?"
-    pool = pool_of("take in carbon dioxide", f"{question} Yes", hints=Hints(question))
-    assert pool.oddness.round().tolist() == [0, 1]
+def test_a_late_answer_gets_much_the_same_before_and_after_it_joins_the_pool():
+    late = [f"{text} I think" for text in plant_answers(30, seed=1).texts]
+    before = ANSWERS.fit(POOL, 60).mark(late)
+    after = ANSWERS.fit(ANSWERS.pool(*late[:3]), 60).predict(np.arange(300, 303))
+    assert np.array_equal(before.levels[:3], after.levels)
+    assert np.allclose(before.confidence[:3], after.confidence, atol=0.03)
 
 
-def test_an_odd_answer_is_trusted_once_its_like_is_graded():
-    pool = ANSWERS.pool(*(f"Chlorophyll absorbs photons, splitting H2O{end}" for end in ".!"))
-    rows, levels = np.append(np.arange(60), 300), np.append(ANSWERS.levels[:60], 3)
-
-    assert ANSWERS.fit(pool, 60).predict().confidence[301] < 0.35
-    after = fit(pool, rows, levels, POINTS).predict()
-    assert after.levels[301] == 3
-    assert after.confidence[301] > 0.6
-
-
-def test_rejected_junk_does_not_make_a_zero_for_an_original_answer_look_sure():
-    junk = ["idk", "no idea sorry", "qwpoe zxmcn", "skip"]
-    original = "Chloroplasts harvest photons, splitting H2O, whereupon RuBisCO fixes CO2 molecules."
-    pool = ANSWERS.pool(*junk, original)
-    rows = np.append(np.arange(60), [300, 301, 302])
-
-    prediction = fit(pool, rows, np.append(ANSWERS.levels[:60], [0, 0, 0]), POINTS).predict()
-
-    assert prediction.levels[303] == 0
-    assert prediction.confidence[303] > 0.75 > 0.55 > prediction.confidence[304]
+def test_rubric_items_are_learnt_apart_on_one_factorisation():
+    ideas = ("sunlight", "water", "carbon dioxide")
+    ticks = np.array(
+        [[idea in text.lower() for idea in ideas] for text in ANSWERS.texts], dtype=int
+    )
+    given = ticks[:40].copy()
+    given[:30, 2] = -1
+    models = fit_items(ANSWERS.pool(hints=Hints(items=ideas)), np.arange(40), given)
+    assert models[0].process is models[1].process
+    assert models[2].rows.tolist() == list(range(30, 40))
+    for model, deserved in zip(models, ticks.T, strict=True):
+        assert (model.predict().levels == deserved).mean() > 0.9
+        assert np.corrcoef(model.guess, deserved)[0, 1] > 0.5
 
 
-def test_held_out_estimates_are_those_of_refitting_without_each():
-    kernel = POOL.kernel(np.arange(12), np.arange(12)) + 1
-    targets = ANSWERS.levels[:12, None] / 3
-    held_out = regress_exactly(kernel, targets, 0.1).held_out
-
-    for row in range(12):
-        rest = np.delete(np.arange(12), row)
-        without = regress_exactly(kernel[np.ix_(rest, rest)], targets[rest], 0.1)
-        assert without.estimates(kernel[rest])[row] == pytest.approx(held_out[row], abs=1e-4)
-
-
-def test_added_features_act_as_a_linear_kernel_on_them():
-    kernel, rows = POOL.kernel(np.arange(30)) + 1, np.arange(30)
-    features = np.random.default_rng(0).normal(0, 0.3, size=(300, 5)).astype(np.float32)
-    extended, targets = kernel + features[rows] @ features.T, ANSWERS.levels[rows, None] / 3
-
-    slopes, rest = regress_exactly(kernel[:, rows], targets, 0.1).with_features(features[rows])
-
-    expected = regress_exactly(extended[:, rows], targets, 0.1).estimates(extended)
-    assert np.allclose(rest.estimates(kernel) + features @ slopes, expected, atol=1e-3)
-
-
-def test_emphasis_falls_on_the_word_that_earns_the_point():
-    watered = np.array(["water" in text.lower() for text in ANSWERS.texts], dtype=np.int64)
-    model = fit(POOL, np.arange(20), watered[:20], [0, 1])
-
-    assert np.corrcoef(model.emphasis.shifts[:, 0], watered)[0, 1] > 0.9
-
-
-def test_with_every_grade_a_landmark_the_regression_is_the_exact_one():
-    kernel, rows = POOL.kernel(np.arange(30)) + 1, np.arange(30)
-    among, targets = kernel[:, rows], ANSWERS.levels[rows, None] / 3
-    exact = regress_exactly(among, targets, 0.1)
-    projected = regress_on_landmarks(among, among, np.diag(among), targets, 0.1)
-
-    assert np.allclose(projected.estimates(kernel), exact.estimates(kernel), atol=0.03)
-    assert np.allclose(projected.held_out, exact.held_out, atol=0.03)
-    explained = [(each.whitened(kernel) ** 2).sum(axis=0) for each in (projected, exact)]
-    assert np.allclose(*explained, atol=0.03)
-
-
-def test_a_new_grade_changes_few_landmarks():
-    rows = np.random.default_rng(0).permutation(5_000)
-    before, after = choose_basis(rows[:-1], 100), choose_basis(rows, 100)
-
-    assert len(after) == 100
-    assert np.setdiff1d(after, before).tolist() == [rows[-1]]
+def test_a_changed_recipe_needs_a_new_version():
+    digest = hashlib.sha256(repr(RECIPE).encode()).hexdigest()[:8]
+    assert (RECIPE.label, digest) == ("markbound-2", "0fd56602")
 
 
 @pytest.mark.parametrize("max_basis", [100, 2_000])
@@ -236,9 +193,9 @@ def test_hundreds_of_grades_with_and_without_landmarks(max_basis):
     answers = plant_answers(700)
     pool = answers.pool()
     pool.max_basis = max_basis
-    model = answers.fit(pool, key_phrases.FEWEST_GRADES + 100)
+    model = answers.fit(pool, RECIPE.key_phrases_from + 100)
 
-    assert len(model.basis) == min(max_basis, 500)
+    assert len(model.process.basis) == min(max_basis, 500)
     assert_sound(model.predict(), 700, 4)
     assert (model.predict().levels == answers.levels)[500:].mean() > 0.95
 
@@ -250,7 +207,9 @@ def test_key_phrases_ignore_what_does_not_go_with_the_grades():
         "It needs water from the soil and it grows in a pot.",
     )
     sunlit = np.array(["sunlight" in text.lower() for text in ANSWERS.texts], dtype=float)
-    kernel = key_phrases.key_phrase_kernel(pool, np.arange(300), sunlit, np.array([300]))[0]
+    keys = KeyPhrases(Process(pool, np.arange(301)), np.append(sunlit, 1))
+    nothing = np.zeros((301, 303), dtype=np.float32)
+    kernel = keys.extended(nothing, pool.own.evidence, slice(None))[300] / keys.weight
 
     assert kernel[300] == pytest.approx(1, abs=1e-4)
     assert kernel[301] > 0.9 > 0.7 > kernel[302]

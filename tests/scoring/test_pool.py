@@ -53,8 +53,8 @@ def test_the_kernel_is_a_covariance(embeddings):
     kernel = pool.kernel(ALL)
 
     assert np.allclose(kernel, kernel.T, atol=1e-4)
-    assert np.allclose(np.diag(kernel), pool.diagonal, atol=1e-4)
-    assert pool.diagonal.mean() == pytest.approx(1, abs=1e-4)
+    assert np.allclose(np.diag(kernel), pool.own.diagonal, atol=1e-4)
+    assert pool.own.diagonal.mean() == pytest.approx(1, abs=1e-4)
     assert np.linalg.eigvalsh(kernel.astype(float)).min() > -1e-3
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.scoring.learner import queue
+from app.scoring.learner import factors, queue
 from app.scoring.learner.model import fit
 from app.scoring.learner.pool import Pool
 from app.scoring.learner.queue import next_rows
@@ -59,43 +59,12 @@ def test_a_keyword_heap_goes_to_the_teacher_early():
     assert 500 in pick(ANSWERS.fit(pool, 100), 5)
 
 
-def test_only_rejected_answers_of_its_length_stop_the_asking_about_an_original_one():
-    junk = ["idk", "no idea sorry", "qwpoe zxmcn", "skip"]
-    chatter = [
-        "My cousin went fishing at a lake last weekend, but never caught anything.",
-        "Football practice got cancelled on Friday because our coach had flu.",
-        "Purple dinosaurs juggle pizza while my brother plays video games.",
-    ]
-    original = "Chloroplasts harvest photons, splitting H2O, whereupon RuBisCO fixes CO2 molecules."
-    pool = ANSWERS.pool(*junk, *chatter, original)
-
-    def asked_after(rejected):
-        levels = np.append(ANSWERS.levels[:100], [0, 0, 0])
-        return pick(fit(pool, np.append(np.arange(100), rejected), levels, POINTS), 10)
-
-    assert 507 in asked_after([500, 501, 502])
-    assert 507 not in asked_after([504, 505, 506])
-
-
-def test_gibberish_is_asked_about_until_the_teacher_rejects_some_but_a_heap_still_is():
-    rng = np.random.default_rng(0)
-    gibberish = ["".join(rng.choice([*"qwzxjkv  "], 40)) for _ in range(8)]
-    pool = ANSWERS.pool(*gibberish, "sunlight water dioxide carbon roots energy leaves soil air")
-    rows, levels = np.append(np.arange(100), [500, 501]), np.append(ANSWERS.levels[:100], [0, 0])
-
-    before, after = pick(ANSWERS.fit(pool, 100), 3), pick(fit(pool, rows, levels, POINTS), 3)
-
-    assert np.isin(before, range(500, 508)).any()
-    assert not np.isin(after, range(500, 508)).any()
-    assert 508 in after
-
-
 @pytest.mark.parametrize("grades", [0, 30])
 @pytest.mark.parametrize("count", [1, 150, 1_000])
 def test_a_sampled_pool_gives_the_same_valid_picks_after_a_restart(monkeypatch, grades, count):
-    monkeypatch.setattr(queue, "_MAX_SCREENED", 200)
-    monkeypatch.setattr(queue, "_CANDIDATES", 50)
-    picks = pick(ANSWERS.fit(POOL, grades), count)
+    monkeypatch.setattr(queue, "_MOST_ASSESSED", 50)
+    monkeypatch.setattr(factors, "_MAX_CELLS", 0)
+    picks = pick(ANSWERS.fit(ANSWERS.pool(), grades), count)
 
     assert len(set(picks)) == len(picks) == min(count, 500 - grades)
     assert picks.min() >= grades

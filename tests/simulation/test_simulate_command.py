@@ -179,3 +179,15 @@ def test_bad_input_gets_a_message_and_no_output(arguments, message):
 def test_the_command_is_quick_to_import():
     check = "import sys, app.simulation.command; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], cwd=Path(__file__).parents[2], check=True)
+
+
+def test_a_readers_column_is_evidence_and_gets_replays_of_its_own():
+    scores = np.random.default_rng(0).integers(3, size=60)
+    rows = [f"s{n},Q,answer {n},{score},{score}" for n, score in enumerate(scores)]
+    Path("marks.csv").write_text("\n".join(["student,prompt,answer,score,ai", *rows]))
+
+    def right(*options):
+        result = CliRunner().invoke(cli, ["marks.csv", "--json", *QUICK, *options])
+        return json.loads(result.stdout)["methods"][0]["curve"]["agreement"][-1]
+
+    assert right() < 0.6 < 0.9 < right("--reader-column", "ai")

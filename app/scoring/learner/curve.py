@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.scoring.learner.forecast import Forecast, forecast
-from app.scoring.learner.model import Model, fit
+from app.scoring.learner.model import Model
 from app.scoring.learner.regression import earliest_landmarks
 
 _CURVE_POINTS = 12
@@ -29,11 +29,11 @@ def learning_curve(model: Model) -> list[CurvePoint]:
     The last prefix is all of them. With more grades than the model takes exactly, the others stop
     where they would need kernel columns of their own.
     """
-    pool, rows, levels, points = model.pool, model.rows, model.levels, model.points.tolist()
+    pool, rows = model.pool, model.rows
     span = len(rows) if len(rows) <= pool.max_basis else earliest_landmarks(pool.max_basis)
     prefixes = np.ceil(np.linspace(0, 1, _CURVE_POINTS + 1)[1:] ** 2 * span).astype(np.int64)
     sizes = np.setdiff1d(prefixes, [len(rows)])
-    earlier = (fit(pool, rows[:size], levels[:size], points) for size in sizes)
+    earlier = (model.earlier(size) for size in sizes)
     return [
         CurvePoint(len(one.rows), forecast(one)) for one in chain(earlier, [model]) if one.ready
     ]

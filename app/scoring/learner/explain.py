@@ -1,13 +1,13 @@
-"""Why an answer got its mark: the graded answers most like it, and its telling phrases."""
+"""Why an answer got its mark: its nearest graded answers, telling phrases and readings."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.arrays import Floats, Ints
+from app.scoring.arrays import Floats, Ints, Singles
+from app.scoring.learner.flags import Flag
 from app.scoring.learner.model import Model
-from app.scoring.text import misspellings
-from app.scoring.text.features import Ngrams, Singles
+from app.scoring.text.features import Ngrams
 from app.scoring.text.tokens import PUNCTUATION, characters, spaced_tokens, token_pattern
 
 _MAX_PHRASE_TOKENS = 4
@@ -35,6 +35,14 @@ class Phrase:
 
 
 @dataclass(frozen=True)
+class Reading:
+    reader: str
+    level: int | None
+    """None from a reader that only ranks answers."""
+    trust: float
+
+
+@dataclass(frozen=True)
 class Explanation:
     neighbours: tuple[Neighbour, ...]
     """The most similar first."""
@@ -42,10 +50,10 @@ class Explanation:
     """The largest effect first, whatever its sign."""
     first_guess: float
     """What the grades leave of the pool's first guess at this answer, as a share of the scale."""
-    corrections: dict[str, str]
-    """The word that each of its misspelt ones was read as."""
-    spelling: float
-    """What the grades say that being misspelt adds, as a share of the scale."""
+    flags: Flag
+    readings: tuple[Reading, ...]
+    by_readers: float
+    """How far those moved the expected mark, in the scale's points."""
 
 
 def explain(model: Model, row: int, *, neighbours: int = 3, phrases: int = 5) -> Explanation:
@@ -59,20 +67,33 @@ def explain(model: Model, row: int, *, neighbours: int = 3, phrases: int = 5) ->
     rows, levels = model.rows[others], model.levels[others]
     similarity = pool.similarity(rows, np.array([row]))[:, 0]
     nearest = np.argsort(-similarity, kind="stable")[:neighbours]
-    whitener, lean = model.regression.whitener, pool.lean
-    of_guess = whitener.T @ (whitener @ lean[model.basis])
-    confirmed = of_guess @ model.kernel(np.array([row]))[:, 0]
-    coefficients = model.regression.coefficients[:, 0] + of_guess
-    pulls = pool.gain * coefficients * pool.agreement(row)[model.basis]
-    words = spaced_tokens(pool.texts[row], case_sensitive=pool.case_sensitive).split()
-    per_slip = misspellings.KERNEL_WEIGHT * pulls @ pool.misspelt[model.basis]
+    of_guess = model.process.solver.solve(model.guess[None, model.rows])[1][0]
+    confirmed = of_guess @ model.process.kernel(np.array([row]))[:, 0]
+    readings = _readings(model, row)
     return Explanation(
         tuple(Neighbour(int(rows[i]), int(levels[i]), float(similarity[i])) for i in nearest),
-        _telling_phrases(model, row, pulls, phrases),
-        float(lean[row] - confirmed),
-        {word: pool.corrections[word] for word in words if word in pool.corrections},
-        float(per_slip * pool.misspelt[row]),
+        _telling_phrases(model, row, model.regression.coefficients[0] + of_guess, phrases),
+        float(model.guess[row] - confirmed),
+        Flag(int(model.predict().flags[row])),
+        readings,
+        _moved_by_readers(model, row) if readings else 0.0,
     )
+
+
+def _readings(model: Model, row: int) -> tuple[Reading, ...]:
+    return tuple(
+        Reading(
+            one.reader, int(one.levels[row]) if one.counted[row] else None, model.trust[one.reader]
+        )
+        for one in model.readers
+        if one.counted[row] or (one.merit is not None and not np.isnan(one.merit[row]))
+    )
+
+
+def _moved_by_readers(model: Model, row: int) -> float:
+    unaided = Model(model.process, model.levels, model.points, (), model.item)
+    moved = model.predict().probabilities[row] - unaided.predict().probabilities[row]
+    return float(moved @ model.points)
 
 
 def _telling_phrases(model: Model, row: int, pulls: Floats, count: int) -> tuple[Phrase, ...]:
@@ -82,17 +103,10 @@ def _telling_phrases(model: Model, row: int, pulls: Floats, count: int) -> tuple
     words = np.flatnonzero([token not in PUNCTUATION for token in tokens])
     if not len(words) or len(np.unique(model.levels)) < 2:
         return ()
-    spelling = pool.spelling.ngram_effects(row, model.basis, pulls)
-    phrasing = pool.phrases.ngram_effects(row, model.basis, pulls)
-    word_tokens = [pool.corrections.get(tokens[i], tokens[i]) for i in words]
-    effects = _token_effects(pool.spelling.ngrams, spelling, tokens)
-    effects[words] += _token_effects(pool.phrases.ngrams, phrasing, word_tokens)
-    if model.emphasis:
-        parts = pool.word_parts.ngrams
-        emphasised = np.zeros(len(parts.texts_holding), dtype=np.float32)
-        emphasised[model.emphasis.keys] = model.emphasis.effects[:, 0]
-        emphasised *= pool.word_parts.alignment[row]
-        effects[words] += _token_effects(parts, emphasised, word_tokens)
+    phrasing, spelling = pool.likeness.ngram_effects(row, model.process.basis, pulls)
+    ngrams = pool.vocabulary.ngrams
+    effects = _token_effects(ngrams["spelling"], spelling, tokens)
+    effects[words] += _token_effects(ngrams["phrases"], phrasing, [tokens[i] for i in words])
     scale = model.points[-1] - model.points[0]
     effects *= scale
 

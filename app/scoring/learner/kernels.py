@@ -1,164 +1,227 @@
-"""The ways in which two answers can be alike. The pool's kernel is the sum of these.
+"""The ways in which two texts can be alike. The pool's kernel is their sum.
 
-Each is positive semi-definite, and its diagonal averages about the weight that it is given.
+Each is a function of dot products in one space, and of a few terms that each text has alone.
+Each is positive semi-definite, and over the class its diagonal averages about its weight.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
-from app.scoring.arrays import Floats, Ints
-from app.scoring.text.features import Ngrams, Singles
+from app.scoring.arrays import Floats, Ints, Singles
+from app.scoring.learner.evidence import Evidence, Kind, Vocabulary
+from app.scoring.learner.recipe import Recipe
 
-# A text counts as at most this many times the median length, so one essay cannot swamp the rest.
-_LONGEST = 4.0
-_GAUSSIAN_SHARPNESS = 1.6
-_TINY = np.float32(1e-9)
+_TINY = np.float32(1e-6)
+
+
+class Space(Protocol):
+    def squares(self, texts: Evidence) -> Singles:
+        """Each text's product with itself."""
+
+    def towards(self, coefficients: Singles) -> Callable[[Evidence], Singles]:
+        """Gives texts' products with this weighted sum of the answers."""
+
+    def column(self, row: int) -> Singles:
+        """Every answer's product with one of them."""
+
+    def products(self, rows: Ints, texts: Evidence) -> Singles:
+        """Some answers by `texts`."""
+
+
+class NgramSpace:
+    """An n-gram's weight follows from how many answers hold it. A new one counts as held once."""
+
+    def __init__(self, vocabulary: Vocabulary, kind: Kind, weigh: Callable[[Ints], Floats]) -> None:
+        self.ngrams, self._kind = vocabulary.ngrams[kind], kind
+        weights = weigh(np.append(self.ngrams.texts_holding, 1).clip(min=1)).astype(np.float32)
+        self.weights, self._unseen = weights[:-1], weights[-1]
+
+    def squares(self, texts: Evidence) -> Singles:
+        held = texts.held[self._kind]
+        return np.asarray(held.by_text @ self.weights + held.unseen * self._unseen, np.float32)
+
+    def towards(self, coefficients: Singles) -> Callable[[Evidence], Singles]:
+        direction = self.weights * (self.ngrams.by_text.T @ coefficients)
+        return lambda texts: np.asarray(texts.held[self._kind].by_text @ direction)
+
+    def column(self, row: int) -> Singles:
+        return self.ngrams.overlap(row, self.weights)
+
+    def products(self, rows: Ints, texts: Evidence) -> Singles:
+        weighted = texts.held[self._kind].by_text.astype(np.float32)
+        weighted.data = self.weights[weighted.indices]
+        return np.asarray((self.ngrams.by_text[rows] @ weighted.T).toarray())
+
+
+class MeaningSpace:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vectors = vocabulary.answers.embeddings
+
+    def squares(self, texts: Evidence) -> Singles:
+        return np.asarray(np.einsum("ij,ij->i", texts.embeddings, texts.embeddings))
+
+    def towards(self, coefficients: Singles) -> Callable[[Evidence], Singles]:
+        direction = coefficients @ self._vectors
+        return lambda texts: texts.embeddings @ direction
+
+    def column(self, row: int) -> Singles:
+        return np.asarray(self._vectors @ self._vectors[row])
+
+    def products(self, rows: Ints, texts: Evidence) -> Singles:
+        return self._vectors[rows] @ texts.embeddings.T
 
 
 class Kernel(Protocol):
-    diagonal: Singles
+    def terms(self, texts: Evidence) -> Singles:
+        """Terms by texts."""
 
-    @property
-    def nbytes(self) -> int: ...
-
-    def column(self, row: int) -> Singles:
-        """Every text's value with text `row`."""
+    def value(self, products: Singles, a: Singles, b: Singles) -> Singles:
+        """From two texts' product and the terms of each. All three broadcast."""
 
 
-class LinearKernel:
-    """Dot products of weighted n-gram vectors, less their mean over the pool."""
+class Linear:
+    """The product of scaled vectors, less their mean over the class."""
 
-    def __init__(self, ngrams: Ngrams, weights: Singles, scales: Singles, weight: float) -> None:
-        self.ngrams, self._weights, self._scales = ngrams, weights, scales
-        texts = max(len(scales), 1)
-        with_mean = scales * (ngrams.by_text @ (weights * (ngrams.by_text.T @ scales))) / texts
-        self._offsets: Singles = with_mean - with_mean.sum() / texts / 2
-        squares = scales**2 * (ngrams.by_text @ weights)
-        centred = np.maximum(squares - 2 * self._offsets, 0)
-        self._gain = np.float32(
-            weight / max(centred.sum() / texts, squares.sum() / texts / 4, _TINY)
+    def __init__(
+        self, space: Space, answers: Evidence, scale: Callable[[Evidence], Singles], weight: float
+    ) -> None:
+        self._scale, count = scale, max(len(answers), 1)
+        scales = scale(answers)
+        self._with_mean = space.towards(scales / np.float32(count))
+        self._mean_square = float(scales @ self._with_mean(answers)) / count
+        mean_of_squares = float(scales**2 @ space.squares(answers)) / count
+        # Where the answers are nearly the same, their differences are not blown up.
+        variance = max(mean_of_squares - self._mean_square, mean_of_squares / 10, 1e-6)
+        self.gain = np.float32(weight / variance)
+
+    def terms(self, texts: Evidence) -> Singles:
+        scales = self._scale(texts)
+        return np.stack([scales, scales * self._with_mean(texts) - self._mean_square / 2])
+
+    def value(self, products: Singles, a: Singles, b: Singles) -> Singles:
+        return np.asarray(self.gain * (products * a[0] * b[0] - a[1] - b[1]))
+
+
+class Copies:
+    """The cube of the cosine, which is near zero except between near-copies."""
+
+    def __init__(self, space: Space, weight: float) -> None:
+        self._space, self._weight = space, np.float32(weight)
+
+    def terms(self, texts: Evidence) -> Singles:
+        return np.asarray(1 / np.sqrt(self._space.squares(texts)[None] + _TINY))
+
+    def value(self, products: Singles, a: Singles, b: Singles) -> Singles:
+        cosines = products * a[0] * b[0]
+        return np.asarray(self._weight * cosines * cosines * cosines)
+
+
+class Gaussian:
+    """On the directions in which texts differ from the class's mean."""
+
+    def __init__(self, space: Space, answers: Evidence, weight: float, sharpness: float) -> None:
+        self._space, self._weight, self._sharpness = space, np.float32(weight), sharpness
+        shares = np.full(len(answers), 1 / max(len(answers), 1), dtype=np.float32)
+        self._with_mean = space.towards(shares)
+        self._mean_square = shares @ self._with_mean(answers)
+
+    def terms(self, texts: Evidence) -> Singles:
+        offsets = self._with_mean(texts) - self._mean_square / 2
+        squares = np.maximum(self._space.squares(texts) - 2 * offsets, 0)
+        return np.stack([1 / np.sqrt(squares + np.float32(1e-3)), offsets])
+
+    def value(self, products: Singles, a: Singles, b: Singles) -> Singles:
+        cosines = (products - a[1] - b[1]) * a[0] * b[0]
+        return np.asarray(self._weight * np.exp(self._sharpness * (cosines - 1)))
+
+
+class Likeness:
+    """The sum of the kernels, scaled so that its diagonal averages 1 over the class."""
+
+    def __init__(self, vocabulary: Vocabulary, recipe: Recipe) -> None:
+        answers = vocabulary.answers
+        size = len(answers)
+
+        def shrinking(sizes: Callable[[Evidence], Singles]) -> Callable[[Evidence], Singles]:
+            """So that one essay cannot swamp the rest."""
+            longest = recipe.longest * max(float(np.median(sizes(answers))) if size else 1, 1)
+            return lambda texts: np.sqrt(longest / np.maximum(sizes(texts), longest))
+
+        # Not divided by length: saying more of the right things pays. Rare ones teach little.
+        phrases = NgramSpace(
+            vocabulary, "phrases", lambda n: n / (n + 1 + recipe.rare_share * size)
         )
-        self.diagonal: Singles = self._gain * centred
+        # A TF-IDF cosine, which notices digits, signs and misspelt rare words.
+        spelling = NgramSpace(
+            vocabulary, "spelling", lambda n: (1 + np.log((1 + size) / (1 + n))) ** 2
+        )
+        stems = NgramSpace(vocabulary, "stems", lambda n: np.ones(len(n)))
+        self._linear = {
+            phrases: Linear(phrases, answers, shrinking(phrases.squares), recipe.phrases),
+            spelling: Linear(
+                spelling,
+                answers,
+                lambda texts: (spelling.squares(texts) + _TINY) ** -0.5,
+                recipe.spelling,
+            ),
+        }
+        self._kernels: list[tuple[Space, Kernel]] = [
+            *self._linear.items(),
+            (stems, Copies(stems, recipe.copies)),
+        ]
+        if answers.embeddings.size:
+            meaning, shrunk = MeaningSpace(vocabulary), shrinking(lambda texts: texts.lengths)
+            linear = Linear(
+                meaning,
+                answers,
+                lambda texts: np.sqrt(texts.lengths) * shrunk(texts),
+                recipe.meaning,
+            )
+            near = Gaussian(meaning, answers, recipe.near_meaning, recipe.meaning_sharpness)
+            self._kernels += [(meaning, linear), (meaning, near)]
+        self._terms = [kernel.terms(answers) for _, kernel in self._kernels]
+        self._gain = np.float32(1)
+        self._gain = np.float32(max(size, 1) / max(self.diagonal(answers).sum(), 1e-6))
 
     @property
     def nbytes(self) -> int:
-        return self.ngrams.nbytes + self._weights.nbytes + 3 * self.diagonal.nbytes
+        ngrams = sum(8 * len(space.weights) for space in self._linear)
+        return ngrams + sum(terms.nbytes for terms in self._terms)
+
+    def diagonal(self, texts: Evidence) -> Floats:
+        terms = [kernel.terms(texts) for _, kernel in self._kernels]
+        summed = self._sum(lambda space: space.squares(texts), terms, terms)
+        return np.maximum(summed, 1e-9, dtype=np.float64)
 
     def column(self, row: int) -> Singles:
-        products = self.ngrams.overlap(row, self._weights) * self._scales * self._scales[row]
-        column: Singles = self._gain * (products - self._offsets - self._offsets[row])
-        return column
+        """Every answer's value with one of them."""
+        own = [terms[:, row] for terms in self._terms]
+        return self._sum(lambda space: space.column(row), own, self._terms)
 
-    def ngram_effects(self, row: int, basis: Ints, coefficients: Floats) -> Singles:
-        """What holding each n-gram adds to text `row`'s sum of coefficients x kernel values."""
-        pull = self.ngrams.by_text[basis].T @ (coefficients * self._scales[basis])
-        typical = self.ngrams.texts_holding * self._scales.mean() / len(self._scales)
-        effects = self._weights * (pull - coefficients.sum() * typical)
-        return np.asarray(self._gain * self._scales[row] * effects, dtype=np.float32)
+    def between(self, rows: Ints, texts: Evidence) -> Singles:
+        """Some answers by `texts`."""
+        own = [terms[:, rows, None] for terms in self._terms]
+        theirs = [kernel.terms(texts) for _, kernel in self._kernels]
+        return self._sum(lambda space: space.products(rows, texts), own, theirs)
 
+    def ngram_effects(self, row: int, basis: Ints, coefficients: Floats) -> list[Singles]:
+        """For phrases, then spelling: what each n-gram adds to `row`'s estimate."""
+        effects = []
+        for (space, kernel), (scales, *_) in zip(self._linear.items(), self._terms, strict=False):
+            pull = space.ngrams.by_text[basis].T @ (coefficients * scales[basis])
+            typical = space.ngrams.texts_holding * scales.mean() / len(scales)
+            gain = self._gain * kernel.gain * scales[row]
+            effects.append(gain * space.weights * (pull - coefficients.sum() * typical))
+        return effects
 
-def phrase_kernel(ngrams: Ngrams, weight: float) -> LinearKernel:
-    """Counts shared n-grams without dividing by length: saying more of the right things pays.
-
-    An n-gram counts for less the fewer texts hold it, since little can be learnt about those.
-    """
-    holding = ngrams.texts_holding
-    weights = (holding / (holding + 1 + 0.02 * ngrams.by_text.shape[0])).astype(np.float32)
-    return LinearKernel(ngrams, weights, np.sqrt(_shrinkage(ngrams.by_text @ weights)), weight)
-
-
-def spelling_kernel(ngrams: Ngrams, weight: float) -> LinearKernel:
-    """The cosine of TF-IDF vectors, which notices digits, signs and misspelt rare words."""
-    rarity = 1 + np.log((1 + ngrams.by_text.shape[0]) / (1 + ngrams.texts_holding))
-    weights = (rarity**2).astype(np.float32)
-    return LinearKernel(ngrams, weights, 1 / np.sqrt(ngrams.by_text @ weights + _TINY), weight)
-
-
-class CopyKernel:
-    """The cube of the n-gram cosine, which is near zero except between near-copies."""
-
-    def __init__(self, ngrams: Ngrams, weight: float) -> None:
-        self._ngrams, self._weight = ngrams, np.float32(weight)
-        self._ones = np.ones(ngrams.by_text.shape[1], dtype=np.float32)
-        sizes = ngrams.by_text @ self._ones
-        self._scales: Singles = 1 / np.sqrt(np.maximum(sizes, 1))
-        self.diagonal: Singles = self._weight * (sizes > 0)
-
-    @property
-    def nbytes(self) -> int:
-        return self._ngrams.nbytes + self._ones.nbytes + 2 * self.diagonal.nbytes
-
-    def column(self, row: int) -> Singles:
-        cosines = self._ngrams.overlap(row, self._ones) * self._scales * self._scales[row]
-        column: Singles = self._weight * cosines * cosines * cosines
-        return column
-
-
-class MeaningKernel:
-    """Half a Gaussian kernel on the embeddings, half a linear one that grows with length."""
-
-    def __init__(self, embeddings: Singles, lengths: Singles, weight: float) -> None:
-        self._half = np.float32(weight / 2)
-        texts = max(len(lengths), 1)
-        self._centred = embeddings - embeddings.sum(axis=0) / texts
-        squares = np.einsum("ij,ij->i", self._centred, self._centred)
-        self._inverse_norms = 1 / np.sqrt(squares + np.float32(1e-4))
-
-        # The linear half is on x = scale x embedding - their mean. Written in terms of the
-        # centred embeddings, it needs no second pass over them for each column.
-        self._scales = np.sqrt(lengths * _shrinkage(lengths))
-        mean = embeddings.sum(axis=0) / texts
-        self._with_mean = self._centred @ mean + mean @ mean / 2
-        scaled_mean = self._scales @ embeddings / texts
-        self._offsets = self._scales * (embeddings @ scaled_mean) - scaled_mean @ scaled_mean / 2
-        uncentred = self._scales**2 * (squares + 2 * self._with_mean)
-        linear = np.maximum(uncentred - 2 * self._offsets, 0)
-        self._gain = 1 / max(linear.sum() / texts, uncentred.sum() / texts / 20, _TINY)
-        gaussian = _gaussian(squares * self._inverse_norms**2)
-        self.diagonal: Singles = self._half * (gaussian + self._gain * linear)
-
-    @property
-    def nbytes(self) -> int:
-        return int(self._centred.nbytes + 5 * self.diagonal.nbytes)
-
-    def column(self, row: int) -> Singles:
-        products = self._centred @ self._centred[row]
-        gaussian = _gaussian(products * self._inverse_norms * self._inverse_norms[row])
-        uncentred = products + self._with_mean + self._with_mean[row]
-        linear = uncentred * self._scales * self._scales[row] - self._offsets - self._offsets[row]
-        column: Singles = self._half * (gaussian + self._gain * linear)
-        return column
-
-
-class TraitKernel:
-    """Linear in one number for each text."""
-
-    def __init__(self, values: Singles | Floats) -> None:
-        self._values = values.astype(np.float32)
-        self.diagonal: Singles = self._values**2
-
-    @property
-    def nbytes(self) -> int:
-        return 2 * self.diagonal.nbytes
-
-    def column(self, row: int) -> Singles:
-        column: Singles = self._values * self._values[row]
-        return column
-
-
-def length_kernel(lengths: Singles, weight: float) -> TraitKernel:
-    """Linear in the standardised logarithm of the length."""
-    texts = max(len(lengths), 1)
-    centred = np.log(lengths) - np.log(lengths).sum() / texts
-    return TraitKernel(centred * np.sqrt(weight / max(centred @ centred / texts, 0.1)))
-
-
-def _gaussian(cosines: Singles) -> Singles:
-    return np.asarray(np.exp(_GAUSSIAN_SHARPNESS * (cosines - 1)))
-
-
-def _shrinkage(sizes: Singles) -> Singles:
-    """The factor, at most 1, that brings each size within the longest allowed."""
-    longest = _LONGEST * max(float(np.median(sizes)), 1.0) if len(sizes) else 1.0
-    return np.asarray(longest / np.maximum(sizes, longest), dtype=np.float32)
+    def _sum(
+        self, product: Callable[[Space], Singles], a: list[Singles], b: list[Singles]
+    ) -> Singles:
+        products = {space: product(space) for space in dict(self._kernels)}
+        values = [
+            kernel.value(products[space], of_a, of_b)
+            for (space, kernel), of_a, of_b in zip(self._kernels, a, b, strict=True)
+        ]
+        return self._gain * sum(values[1:], start=values[0])

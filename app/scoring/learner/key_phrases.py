@@ -2,44 +2,43 @@
 
 import numpy as np
 
-from app.scoring.arrays import Floats, Ints
-from app.scoring.learner.pool import Pool
-from app.scoring.text.features import Singles
+from app.scoring.arrays import Floats, Singles
+from app.scoring.learner.evidence import Evidence
+from app.scoring.learner.pool import Rows
+from app.scoring.learner.process import Process
 
-FEWEST_GRADES = 400
-
-_KEY_NGRAMS = 1_000
-_RAREST_SHARE = 0.01
-_SHARPNESS = 0.25
 _ROWS_PER_BLOCK = 4_096
 
 
-def key_phrase_weight(grades: int) -> float:
-    """Beside the pool's kernel, whose weight is 1."""
-    return min(grades / 500, 2.0) if grades >= FEWEST_GRADES else 0.0
+class KeyPhrases:
+    """Gaussian, with each n-gram weighted by its squared correlation with the grades.
 
-
-def key_phrase_kernel(pool: Pool, rows: Ints, places: Floats, basis: Ints) -> Singles:
-    """`basis` by the whole pool: Gaussian, each n-gram weighted by its squared correlation.
-
-    The correlation is with the graded `rows`' `places` on the scale, less what length explains.
+    That correlation is with the graded rows' `places` on the scale, less what length explains.
     """
-    ngrams = pool.phrases.ngrams
-    trend = np.column_stack([np.ones(len(rows)), pool.log_lengths[rows]])
-    residuals = places - trend @ np.linalg.lstsq(trend, places)[0]
-    shares = ngrams.texts_holding / ngrams.by_text.shape[0]
-    common = np.flatnonzero((shares >= _RAREST_SHARE) & (shares <= 1 - _RAREST_SHARE))
-    variances = shares[common] * (1 - shares[common])
-    strengths = (ngrams.by_text[rows].T @ residuals)[common] ** 2 / variances
-    keys = np.argsort(-strengths, kind="stable")[:_KEY_NGRAMS]
-    weights = (strengths[keys] / max(strengths[keys] @ variances[keys], 1e-9)).astype(np.float32)
 
-    held = ngrams.by_ngram[:, common[keys]].tocsr()
-    sizes = held @ weights
-    weighted_basis = held[basis].toarray() * weights
-    kernel = np.empty((len(basis), len(pool)), dtype=np.float32)
-    for start in range(0, len(pool), _ROWS_PER_BLOCK):
-        block = slice(start, min(start + _ROWS_PER_BLOCK, len(pool)))
-        shared = weighted_basis @ held[block].toarray().astype(np.float32).T
-        kernel[:, block] = np.exp(_SHARPNESS * (2 * shared - sizes[basis, None] - sizes[block]))
-    return kernel
+    def __init__(self, process: Process, places: Floats) -> None:
+        pool, rows, recipe = process.pool, process.rows, process.pool.recipe
+        ngrams = pool.vocabulary.ngrams["phrases"]
+        trend = np.column_stack([np.ones(len(rows)), np.log(pool.own.evidence.lengths[rows])])
+        residuals = places - trend @ np.linalg.lstsq(trend, places)[0]
+        shares = ngrams.texts_holding / len(pool)
+        variances = shares * (1 - shares)
+        common = np.flatnonzero(variances >= recipe.rare_share / 2)
+        strengths = (ngrams.by_text[rows].T @ residuals)[common] ** 2 / variances[common]
+        best = np.argsort(-strengths, kind="stable")[: recipe.key_phrases]
+        self._keys = common[best]
+        weights = strengths[best] / max(strengths[best] @ variances[self._keys], 1e-9)
+        self._weights = (recipe.key_sharpness * weights).astype(np.float32)
+        self._basis = ngrams.by_text[process.basis][:, self._keys].toarray() * self._weights
+        self.weight = min(len(rows) / recipe.key_phrases_from, 2.0)
+        """Beside the pool's kernel, whose weight is 1."""
+
+    def extended(self, kernel: Singles, texts: Evidence, rows: Rows) -> Singles:
+        """`kernel`, which is the basis by those `rows` of `texts`, with this one added."""
+        held = texts.held["phrases"].by_text[rows][:, self._keys]
+        extended, sizes = kernel.copy(), self._basis.sum(axis=1, keepdims=True)
+        for start in range(0, held.shape[0], _ROWS_PER_BLOCK):
+            block = held[start : start + _ROWS_PER_BLOCK].toarray().astype(np.float32).T
+            distances = sizes + self._weights @ block - 2 * self._basis @ block
+            extended[:, start : start + _ROWS_PER_BLOCK] += self.weight * np.exp(-distances)
+        return extended

@@ -1,37 +1,25 @@
-"""The default learner: a pure function from a pool and its grades to marks."""
+"""The learner: a pure function from a pool, its grades and any readings to marks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from app.scoring.arrays import Floats, Ints
-from app.scoring.learner import emphasis
-from app.scoring.learner.key_phrases import key_phrase_kernel, key_phrase_weight
-from app.scoring.learner.ordinal import fit_steps, targets_of
-from app.scoring.learner.pool import Pool
-from app.scoring.learner.readout import marks_of, tempered, towards_even
-from app.scoring.learner.regression import (
-    BIAS,
-    NOISE,
-    Regression,
-    choose_basis,
-    regress_exactly,
-    regress_on_landmarks,
-    regress_with,
-)
-from app.scoring.learner.wariness import Wariness
-from app.scoring.text.features import Singles
+from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.learner.calibration import Steps, Trust, targets_of
+from app.scoring.learner.flags import Flag, fine_line_share
+from app.scoring.learner.key_phrases import KeyPhrases
+from app.scoring.learner.pool import EVERY_ROW, Pool, Rows, Texts
+from app.scoring.learner.process import Process, View
+from app.scoring.learner.readings import Opinion, Readings, opinion_of
+from app.scoring.learner.readout import Readout, capped, towards_even
+from app.scoring.learner.regression import Regression, regress
+from app.scoring.text.encoder import Embeddings
 
 MIN_GRADES = 3
 MIN_GRADES_OF_ONE_LEVEL = 8
-
-# As if this many grades had been given at random, so that a few can never make the model sure.
-_HEDGE = 0.3
-_HEDGE_OF_ONE_LEVEL = 3.0
-# An answer of which the grades leave this share of the variance open has unscaled log odds.
-_USUAL_NOVELTY = 0.7
-_ROWS_PER_BLOCK = 4_096
 
 
 @dataclass(frozen=True)
@@ -42,6 +30,8 @@ class Prediction:
     """The marks."""
     confidence: Floats
     """The chance that each mark is the one that the teacher would give."""
+    flags: Ints
+    """Each a sum of `Flag`s: the reasons for a person to look."""
 
 
 @dataclass(frozen=True)
@@ -51,35 +41,45 @@ class Assessment:
     doubt: Floats
     """The chance that the likeliest level is wrong."""
     variance: Floats
-    """Of the regression, noise included."""
+
+
+class _Judged(NamedTuple):
+    chances: Floats
+    """Levels by texts."""
+    flags: Ints
+    distrust: Floats
+    read: Flags
 
 
 class Model:
-    """What a prompt's grades say about each of its answers. Made by `fit`."""
+    """What a prompt's grades say about any answer to it. Made by `fit` or `fit_items`."""
 
-    def __init__(self, pool: Pool, rows: Ints, levels: Ints, points: Floats) -> None:
-        self.pool, self.rows, self.levels, self.points = pool, rows, levels, points
-        self.basis = choose_basis(rows, pool.max_basis)
-        """The graded rows that every estimate is a weighted sum over."""
-        is_exact = len(self.basis) == len(rows)
-        self._factors = pool.factors.of(rows, pool.kernel) if is_exact else None
-        self._levels_seen = len(np.unique(levels))
-        self._targets = targets_of(levels, len(points))
-        if self._factors:
-            targets = self._targets - pool.lean[rows, None]
-            self.regression = regress_with(self._factors.whitener, targets)
-        else:
-            self.regression = self._regress(self.kernel(rows), NOISE)
-        self._steps = fit_steps(
-            self.regression.held_out + pool.lean[rows, None],
-            self._sharpness(rows, self.regression.held_out_variance),
-            self._targets,
-        )
-        self.emphasis = self._emphasise() if is_exact else None
-        if self.emphasis:
-            self.regression = self.emphasis.regression
-        self._wariness = Wariness(pool, rows, levels, self.basis, top=len(points) - 1)
-        self._prediction: Prediction | None = None
+    def __init__(
+        self,
+        process: Process,
+        levels: Ints,
+        points: Floats,
+        readings: Sequence[Readings],
+        item: int | None = None,
+    ) -> None:
+        self.process, self.pool, self.rows = process, process.pool, process.rows
+        self.levels, self.points, self.item = levels, points, item
+        self.readings, self.recipe = tuple(readings), process.pool.recipe
+        self.readers = self._for_target(readings, len(self.pool))
+        """`readings` as they bear on this target: for a rubric item, its tick is the level."""
+        self._guess_at = 0 if item is None else item + 1
+        self._levels_seen = np.count_nonzero(np.bincount(levels))
+
+        targets, opinions = targets_of(levels, len(points)), self._opinions(self.readers, self.rows)
+        guess = self.guess[self.rows] + sum(one.lean for one in opinions)
+        self._features_at = np.cumsum([0, *(len(one.features) for one in opinions)])
+        self._lessons = targets - guess, _features(opinions, len(levels))
+        self.regression = regress(process.solver, *self._lessons)
+        held_out = self.regression.held_out + guess, process.held_out_novelty
+        self._steps = Steps(*held_out, targets, self.recipe)
+        self._trust = None
+        if opinions:
+            self._trust = Trust(self._steps.chances(*held_out), opinions, levels, self.recipe)
 
     @property
     def ready(self) -> bool:
@@ -87,127 +87,164 @@ class Model:
         return len(self.rows) >= (MIN_GRADES if self._levels_seen > 1 else MIN_GRADES_OF_ONE_LEVEL)
 
     @property
-    def is_quick(self) -> bool:
-        """Whether assessing the whole pool costs no more than a rough look at it."""
-        return self._factors is not None
+    def guess(self) -> Floats:
+        """The first guess at each of the pool's rows."""
+        return np.asarray(self.pool.own.guesses[self._guess_at])
+
+    @property
+    def trust(self) -> dict[str, float]:
+        """By reader: about 0 where it is ignored, and 1 where its own chances are believed."""
+        in_levels = self._trust.in_each if self._trust else np.empty(0)
+        in_merit = (
+            1 + self.recipe.reading_spread * self.regression.slopes[0, self._features_at[:-1]]
+        )
+        return {
+            one.reader: float(in_levels[at] if one.merit is None else in_merit[at])
+            for at, one in enumerate(self.readers)
+        }
+
+    @property
+    def evidence(self) -> tuple[str, ...]:
+        """The kinds that it has, by name, to record beside `recipe.label`."""
+        hints = self.pool.hints
+        kinds = {
+            "n-grams": True,
+            "embeddings": self.pool.own.evidence.embeddings.size > 0,
+            "question": bool(hints.question.strip()),
+            "reference": any(map(str.strip, hints.references)),
+            "descriptions": any(map(str.strip, hints.level_descriptions)),
+        }
+        readers = (f"reader:{one.reader}" for one in self.readings)
+        return (*(kind for kind, present in kinds.items() if present), *readers)
 
     def predict(self, rows: Ints | None = None) -> Prediction:
         """The marks of `rows`, or of the whole pool. A row's mark is the same either way."""
-        if self._prediction is None:
-            self._prediction = self._predict_pool()
-        whole = self._prediction
+        whole = self._whole[1]
         if rows is None:
             return whole
-        return Prediction(whole.probabilities[rows], whole.levels[rows], whole.confidence[rows])
+        return Prediction(*(part[rows] for part in vars(whole).values()))
 
-    def rough_doubt(self, rows: Ints | None = None) -> Floats:
-        """As `assess` gives it, without the variances, which take most of its time."""
-        kernel = self.kernel(rows)
-        rows = np.arange(len(self.pool)) if rows is None else rows
-        usual = _USUAL_NOVELTY * (self.pool.diagonal[rows] + NOISE)
-        return self._doubt(rows, kernel, usual)
+    def mark(
+        self,
+        texts: Sequence[str],
+        embeddings: Embeddings | None = None,
+        readings: Sequence[Readings] = (),
+    ) -> Prediction:
+        """Any texts, in the pool or not. None of them changes the model or another's mark.
+
+        `readings` are of these texts. Only the readers that the model was fitted with count.
+        """
+        seen = self.pool.see(texts, embeddings)
+        given = {one.reader: one for one in self._for_target(readings, len(texts))}
+        unread = Readings("", np.full(len(texts), NO_LEVEL))
+        readers = [given.get(one.reader, unread) for one in self.readers]
+        judged = self._judge(seen, EVERY_ROW, self.process.view_of(seen), readers, thorough=True)
+        return self._prediction(self._whole[0], judged)
 
     def assess(self, rows: Ints) -> Assessment:
-        """Quicker than `predict`: it leaves out the key phrases and the tempering."""
-        if self._factors:
-            every = np.arange(len(self.pool))
-            variance = self._variance(every, self._factors.whitened)
-            doubt = self._doubt(every, self._factors.kernel, variance)
-            return Assessment(doubt[rows], variance[rows])
-        kernel = self.kernel(rows)
-        variance = self._variance(rows, self.regression.whitened(kernel))
-        return Assessment(self._doubt(rows, kernel, variance), variance)
+        """Quicker than `predict`: it leaves out the key phrases and the readout."""
+        at, picked = (EVERY_ROW, rows) if self.process.is_quick else (rows, EVERY_ROW)
+        view = self.process.view(at)
+        judged = self._judge(self.pool.own, at, view, self.readers, thorough=False)
+        likeliest = towards_even(judged.chances, judged.distrust).max(axis=0)
+        return Assessment(1 - likeliest[picked], view.variance[picked])
 
-    def covariance(self, rows: Ints, others: Ints) -> Singles:
-        """Of the estimates' errors, `rows` by `others`. The pool caches a column for each row."""
-        both = np.concatenate([rows, others])
-        if self._factors:
-            whitened = self._factors.whitened.take(both, axis=1)
-        else:
-            whitened = self.regression.whitened(self.kernel(both))
-        explained = whitened[:, : len(rows)].T @ whitened[:, len(rows) :]
-        return np.asarray(self.pool.kernel(rows, others) + BIAS - explained)
+    def earlier(self, grades: int) -> "Model":
+        """As it was after its first `grades` grades, with today's readings."""
+        process = Process(self.pool, self.rows[:grades])
+        return Model(process, self.levels[:grades], self.points, self.readings, self.item)
 
-    def _emphasise(self) -> emphasis.Emphasis | None:
-        if len(self.rows) < emphasis.FEWEST_GRADES or key_phrase_weight(len(self.rows)):
-            return None
-        witnesses = self.pool.word_parts.witnesses
-        pulls = self.regression.coefficients[:, 0].astype(np.float32)
-        if self._factors:
-            estimates = (pulls @ self._factors.kernel)[witnesses]
-        else:
-            estimates = pulls @ self.kernel(witnesses)
-        places = estimates + self.pool.lean[witnesses]
-        return self.pool.word_parts.emphasise(self.regression, self.rows, places)
+    @cached_property
+    def _whole(self) -> tuple[Readout, Prediction]:
+        view = self.process.view(EVERY_ROW)
+        judged = self._judge(self.pool.own, EVERY_ROW, view, self.readers, thorough=True)
+        readout = Readout(judged.chances, self.pool.counts, self.rows, self.points, self.recipe)
+        return readout, self._prediction(readout, judged)
 
-    def _doubt(self, rows: Ints, kernel: Singles, variance: Floats) -> Floats:
-        probabilities = self._probabilities(rows, self.regression.estimates(kernel), variance)
-        wary = self._wariness.for_queue(rows, probabilities, kernel)
-        return np.asarray(1 - wary.max(axis=1))
+    @cached_property
+    def _with_key_phrases(self) -> tuple[KeyPhrases, Regression]:
+        # They are chosen with every grade in sight, so their held-out errors would be too small
+        # to calibrate on. Only the estimates are replaced.
+        process, keys = self.process, KeyPhrases(self.process, self.levels.astype(np.float64))
+        kernel = keys.extended(process.kernel(self.rows), self.pool.own.evidence, self.rows)
+        solver = process.solver_of(kernel, self.recipe.noise * (1 + keys.weight / 2), keys.weight)
+        return keys, regress(solver, *self._lessons)
 
-    def _predict_pool(self) -> Prediction:
-        rows, kernel = np.arange(len(self.pool)), self.kernel(None)
-        variance = np.empty(len(rows))
-        for start in range(0, len(rows), _ROWS_PER_BLOCK):
-            block = slice(start, start + _ROWS_PER_BLOCK)
-            variance[block] = self._variance(
-                rows[block], self.regression.whitened(kernel[:, block])
+    def _judge(
+        self, texts: Texts, rows: Rows, view: View, readers: Sequence[Readings], *, thorough: bool
+    ) -> _Judged:
+        regression, kernel, recipe = self.regression, view.kernel, self.recipe
+        if thorough and len(self.rows) >= recipe.key_phrases_from:
+            keys, regression = self._with_key_phrases
+            kernel = keys.extended(kernel, texts.evidence, rows)
+        opinions, guess = self._opinions(readers, rows), texts.guesses[self._guess_at, rows]
+        plain, estimates = regression.estimates(kernel, _features(opinions, len(guess)))
+        chances = self._steps.chances(
+            estimates + guess + sum(one.lean for one in opinions), view.novelty
+        )
+        flags = texts.flags[rows] * (view.novelty > recipe.vouched_below)
+        read = np.zeros(len(guess), dtype=bool)
+        if self._trust:
+            chances = self._trust.chances(chances, opinions)
+            unaided = (plain[0] + guess + 0.5).clip(0, 1)
+            for opinion, trust in zip(opinions, self._trust.in_each, strict=True):
+                read |= opinion.counted
+                if trust > recipe.trust[0] / 2:
+                    far = np.abs(opinion.places - unaided) > recipe.at_odds_from
+                    flags |= Flag.AT_ODDS * (far & opinion.counted)
+        # An odd answer that earns nothing does little harm, and would teach little.
+        distrust = recipe.distrust * (flags > 0) * (1 - chances[0])
+        if thorough:
+            unlike = self.process.familiarity(texts.evidence)[rows] < recipe.unlike_below
+            flags |= Flag.UNLIKE_GRADED * (unlike & ~read)
+            # It may be original and right, unless a reader has seen it or it is a mere "no idea".
+            explained = read | (texts.evidence.lengths[rows] < self.pool.usual_length / 2)
+            flags &= ~(
+                Flag.OFF_TOPIC.value * (explained & (chances[0] > recipe.flagged_confidence))
             )
-        probabilities = self._probabilities(rows, self._best_estimates(kernel), variance)
+        return _Judged(chances, flags, distrust, read)
+
+    def _prediction(self, readout: Readout, judged: _Judged) -> Prediction:
+        recipe, marks = self.recipe, readout.marks(judged.chances)
+        at_random = recipe.hedge + recipe.hedge_of_fine_lines * self._fine_line_share
         if self._levels_seen == 1:
-            marks = np.full(len(rows), self.levels[0])
-        else:
-            marks = marks_of(probabilities, self.pool.counts, self.points)
-        probabilities = tempered(probabilities, self.rows)
-        hedge = (_HEDGE if self._levels_seen > 1 else _HEDGE_OF_ONE_LEVEL) / (len(self.rows) + 4)
-        hedged = towards_even(self._wariness.for_marks(rows, probabilities, kernel), hedge)
-        return Prediction(hedged, marks, hedged[rows, marks])
+            marks[~judged.read], at_random = self.levels[0], recipe.hedge_of_one_level
+        hedge = min(at_random / (len(self.rows) + 4), recipe.distrust)
+        chances = np.where(judged.read, judged.chances, readout.tempered(judged.chances))
+        chances = towards_even(chances, np.maximum(judged.distrust, hedge))
+        flags = judged.flags | Flag.FINE_LINE * (self._fine_line_share >= recipe.fine_line_from)
+        chances = capped(chances, np.where(flags, recipe.flagged_confidence, 1)).T
+        return Prediction(chances, marks, chances[np.arange(len(marks)), marks], flags)
 
-    def _best_estimates(self, kernel: Singles) -> Floats:
-        weight = key_phrase_weight(len(self.rows))
-        if not weight:
-            return self.regression.estimates(kernel)
-        # Only the estimates are replaced. The phrases are chosen with every grade in sight, so
-        # their held-out errors would be too small to calibrate on.
-        extended = key_phrase_kernel(self.pool, self.rows, self._targets[:, 0], self.basis)
-        extended *= weight
-        extended += kernel
-        regression = self._regress(extended[:, self.rows], NOISE * (1 + weight / 2), weight)
-        return regression.estimates(extended)
+    @cached_property
+    def _fine_line_share(self) -> float:
+        texts = [self.pool.texts[row] for row in self.rows.tolist()]
+        return fine_line_share(texts, self.levels, self.recipe)
 
-    def kernel(self, rows: Ints | None) -> Singles:
-        """The basis by `rows`, or by the whole pool, plus BIAS. Not to be written to."""
-        if self._factors:
-            return self._factors.kernel if rows is None else self._factors.kernel.take(rows, axis=1)
-        kernel = self.pool.kernel(self.basis, rows)
-        kernel += BIAS
-        return kernel
+    def _for_target(self, readings: Sequence[Readings], size: int) -> list[Readings]:
+        if len({one.reader for one in readings}) < len(readings):
+            raise ValueError("need one set of readings a reader")
+        for one in readings:
+            if len(one.levels) != size:
+                raise ValueError(f"need a reading by {one.reader} for each of {size} texts")
+            if self.item is None and one.levels.max(initial=0) >= len(self.points):
+                raise ValueError(f"a reading by {one.reader} is outside the scale")
+        return [one if self.item is None else one.of_item(self.item) for one in readings]
 
-    def _regress(self, with_graded: Singles, noise: float, added_diagonal: float = 0) -> Regression:
-        targets = self._targets - self.pool.lean[self.rows, None]
-        if len(self.basis) == len(self.rows):
-            return regress_exactly(with_graded, targets, noise)
-        order = np.argsort(self.rows)
-        among_landmarks = with_graded[:, order[np.searchsorted(self.rows[order], self.basis)]]
-        diagonal = self.pool.diagonal[self.rows] + BIAS + added_diagonal
-        return regress_on_landmarks(among_landmarks, with_graded, diagonal, targets, noise)
-
-    def _variance(self, rows: Ints, whitened: Singles) -> Floats:
-        explained = np.einsum("ij,ij->j", whitened, whitened)
-        return np.asarray(np.maximum(self.pool.diagonal[rows] + BIAS - explained, 0) + NOISE)
-
-    def _sharpness(self, rows: Ints, variance: Floats) -> Floats:
-        novelty = np.clip(variance / (self.pool.diagonal[rows] + NOISE), 0.05, 1)
-        return np.asarray(np.sqrt(_USUAL_NOVELTY / novelty))
-
-    def _probabilities(self, rows: Ints, estimates: Floats, variance: Floats) -> Floats:
-        estimates = estimates + self.pool.lean[rows, None]
-        if self.emphasis:
-            estimates += self.emphasis.shifts[rows]
-        return self._steps.probabilities(estimates, self._sharpness(rows, variance))
+    def _opinions(self, readers: Sequence[Readings], rows: Rows) -> list[Opinion]:
+        return [
+            opinion_of(one, rows, of_pool, len(self.points), self.recipe)
+            for one, of_pool in zip(readers, self.readers, strict=True)
+        ]
 
 
-def fit(pool: Pool, rows: Ints, levels: Ints, points: Sequence[float]) -> Model:
+def _features(opinions: Sequence[Opinion], texts: int) -> Floats:
+    return np.vstack([np.empty((0, texts)), *(one.features for one in opinions)])
+
+
+def fit(
+    pool: Pool, rows: Ints, levels: Ints, points: Sequence[float], readings: Sequence[Readings] = ()
+) -> Model:
     """Learn from `rows`, in the order graded, and their positions on a scale of `points`."""
     rows, levels = np.array(rows, dtype=np.int64), np.array(levels, dtype=np.int64)
     scale = np.array(points, dtype=np.float64)
@@ -215,8 +252,30 @@ def fit(pool: Pool, rows: Ints, levels: Ints, points: Sequence[float]) -> Model:
         raise ValueError(f"need two or more rising points: {list(points)}")
     if rows.ndim != 1 or rows.shape != levels.shape:
         raise ValueError(f"need one level a graded row: {rows.shape}, {levels.shape}")
-    if ((rows < 0) | (rows >= len(pool))).any():
-        raise ValueError(f"a graded row is outside the pool of {len(pool)}")
     if ((levels < 0) | (levels >= len(scale))).any():
         raise ValueError(f"a level is outside the scale of {len(scale)}")
-    return Model(pool, rows, levels, scale)
+    return Model(Process(pool, rows), levels, scale, readings)
+
+
+def fit_items(
+    pool: Pool, rows: Ints, ticks: Ints, readings: Sequence[Readings] = ()
+) -> list[Model]:
+    """A model of two levels for each of `pool.hints.items`.
+
+    `ticks` is `rows` by items: 1, 0, or NO_LEVEL where not yet judged. Items that were judged on
+    the same rows share one factorisation.
+    """
+    rows, ticks = np.array(rows, dtype=np.int64), np.array(ticks, dtype=np.int64)
+    if (
+        ticks.shape != (len(rows), len(pool.hints.items))
+        or not np.isin(ticks, (NO_LEVEL, 0, 1)).all()
+    ):
+        raise ValueError(f"need a tick for each graded row and item: {ticks.shape}")
+    processes: dict[bytes, Process] = {}
+    models = []
+    for item, levels in enumerate(ticks.T):
+        judged = levels != NO_LEVEL
+        if (key := judged.tobytes()) not in processes:
+            processes[key] = Process(pool, rows[judged])
+        models.append(Model(processes[key], levels[judged], np.arange(2.0), readings, item))
+    return models

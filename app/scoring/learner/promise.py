@@ -5,17 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.scoring.arrays import Floats, Ints
+from app.scoring.learner.readings import Readings
 from app.scoring.text.trigrams import trigram_sets
 
 FULL_SHARE_OF_REFERENCE = 0.7
 FULL_SHARE_OF_CLASS = 0.5
 
 
-def promise(texts: Sequence[str], counts: Ints, references: Sequence[str]) -> Floats:
+def promise(
+    texts: Sequence[str],
+    counts: Ints,
+    references: Sequence[str],
+    readings: Sequence[Readings] = (),
+    points: Sequence[float] = (0, 1),
+) -> Floats:
     """From 0, the bottom of the scale, to 1, its top.
 
-    It is how much of a reference answer's wording a text has, where the parts that the class
-    uses most count most. Without one, the class's answers together stand in for it.
+    Where readers gave a level of `points`, it is the mean of theirs. Elsewhere it is how much of
+    a reference answer's wording a text has, where the parts that the class uses most count most.
+    Without one, the class's answers together stand in for it.
     """
     answers = trigram_sets(texts)
     if references:
@@ -26,4 +34,7 @@ def promise(texts: Sequence[str], counts: Ints, references: Sequence[str]) -> Fl
     else:
         shares = answers @ ((counts / answers.sum(axis=1)) @ answers)
         strength = shares / shares.max(initial=1e-9) / FULL_SHARE_OF_CLASS
-    return np.asarray(np.minimum(strength, 1.0))
+    places = (np.array(points) - points[0]) / (points[-1] - points[0])
+    readers = sum(one.counted for one in readings)
+    read = sum(places[one.levels] * one.counted for one in readings) / np.maximum(readers, 1)
+    return np.where(readers, read, np.minimum(strength, 1.0))

@@ -10,19 +10,12 @@ from app.scoring.arrays import Flags, Floats, Ints
 from app.scoring.learner.model import Assessment, Model
 from app.scoring.learner.pool import Pool
 
-OPENING_GRADES = 2
-
-_MAX_SCREENED = 5_000
-_CANDIDATES = 400
+# Of a pool too large for growing factors, a sample is assessed: at about this many operations.
+_ASSESSING_WORK, _FEWEST_ASSESSED, _MOST_ASSESSED = 400_000_000, 400, 5_000
 _SHORTLIST = 64
-# Below 1, as the reach is a rougher estimate than the doubt.
-_REACH_POWER = 0.75
-# Above 1: a grade also moves the curves and the second pass, which the variances leave out.
-_WEIGHT_OF_OTHERS = 1.8
-_JITTER = 0.02
+_JITTER = 0.06
 # An answer's worth falls to nothing as it nears a copy of one of the last few.
-_RECENT = 3
-_COPY_FROM = 0.7
+_RECENT, _COPY_FROM = 3, 0.7
 # Past this many, the rest of a batch is served by worth alone.
 _MAX_SPACED_PICKS = 100
 
@@ -38,40 +31,29 @@ def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generat
     rows = np.flatnonzero(open_rows & ungraded)
     if count <= 0 or not len(rows):
         return rows[:0]
-    rows = _candidates(model, rows, max(_CANDIDATES, 3 * count), rng)
-    probes, probe_weights = pool.probes
+    recipe, grades = pool.recipe, len(model.rows)
+    if not model.process.is_quick:
+        size = np.clip(_ASSESSING_WORK // max(grades, 1) ** 2, _FEWEST_ASSESSED, _MOST_ASSESSED)
+        rows = _sample(pool, rows, max(int(size), 3 * count), rng)
+    probes, probe_weights, _ = pool.probes
     assessed = model.assess(np.concatenate([rows, probes]))
-    opening = len(model.rows) < OPENING_GRADES
+    opening = grades < recipe.opening_grades
     doubt = np.ones(len(rows)) if opening else assessed.doubt[: len(rows)]
-    worth = doubt * np.exp(_JITTER * rng.gumbel(size=len(rows)))
+    worth = doubt * (1 + _JITTER * rng.random(len(rows)))
     worth *= _freshness(pool, rows, model.rows[-_RECENT:])
 
     size = max(_SHORTLIST * (4 if opening else 1), 3 * count)
-    shortlist = _largest(worth * pool.counts[rows] ** _REACH_POWER, size)
+    shortlist = _largest(worth * pool.counts[rows] ** recipe.reach_power, size)
     probe_weights = probe_weights * ungraded[probes]
     reach = _reach(model, rows[shortlist], shortlist, probes, probe_weights, assessed)
-    return _spaced_picks(pool, rows[shortlist], worth[shortlist] * reach**_REACH_POWER, count)
-
-
-def _candidates(model: Model, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """The rows to assess in full: `size` of them, where more would take long."""
-    if len(model.rows) < OPENING_GRADES:
-        return _sample(model.pool, rows, size, rng)
-    if len(rows) <= size or (model.is_quick and len(model.pool) <= _MAX_SCREENED):
-        return rows
-    if len(model.pool) <= _MAX_SCREENED:
-        doubt = model.rough_doubt()[rows]
-    else:
-        rows = _sample(model.pool, rows, max(_MAX_SCREENED, 2 * size), rng)
-        doubt = model.rough_doubt(rows)
-    return rows[_largest(doubt * model.pool.counts[rows] ** _REACH_POWER, size)]
+    return _spaced_picks(pool, rows[shortlist], worth[shortlist] * reach**recipe.reach_power, count)
 
 
 def _sample(pool: Pool, rows: Ints, size: int, rng: np.random.Generator) -> Ints:
     """A fresh sample each time, which seldom leaves out an odd answer or one with many twins."""
     if len(rows) <= size:
         return rows
-    weights = np.maximum(pool.counts[rows], 1e-6) * (1 + 10 * pool.oddness[rows])
+    weights = np.maximum(pool.counts[rows], 1e-6) * np.where(pool.own.flags[rows], 10, 1)
     return rows[_largest(weights / rng.exponential(size=len(rows)), size)]
 
 
@@ -88,11 +70,11 @@ def _reach(
     `assessed` holds the rows at `positions`, and ends with the probes.
     """
     at_probes = slice(-len(probes), None)
-    covariance = model.covariance(probes, rows)
+    covariance = model.process.covariance_with_probes(rows)
     covariance[probes[:, None] == rows] = 0
     stakes = weights * assessed.doubt[at_probes] / assessed.variance[at_probes]
     others = stakes @ covariance**2 / assessed.variance[positions]
-    return np.asarray(model.pool.counts[rows] + _WEIGHT_OF_OTHERS * others)
+    return np.asarray(model.pool.counts[rows] + model.pool.recipe.weight_of_others * others)
 
 
 def _freshness(pool: Pool, rows: Ints, recent: Ints) -> Floats:

@@ -1,55 +1,125 @@
-"""Gaussian process regression with several targets, exact or through landmarks."""
+"""Gaussian process regression, exact or through landmarks. Texts are on the last axis."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from app.scoring.arrays import Floats, Ints
-from app.scoring.text.features import Singles
-
-NOISE = 0.08
-# The prior variance of the targets' mean, which is added to every entry of the kernel.
-BIAS = 0.4
+from app.scoring.arrays import Floats, Ints, Singles
 
 _LANDMARK_JITTER = 0.01
 
 
+class Solver(Protocol):
+    """One factorisation of the graded rows' kernel, for any number of targets."""
+
+    @property
+    def precision(self) -> Floats:
+        """The diagonal of P, the inverse of that kernel with its noise."""
+
+    @property
+    def whitener(self) -> Floats:
+        """Lower triangular. A text's variance is the prior's, less |whitener k|^2."""
+
+    def solve(self, targets: Floats) -> tuple[Floats, Floats]:
+        """targets x P, and coefficients: an estimate is those times the kernel with the basis."""
+
+
+@dataclass(frozen=True)
+class Exact:
+    whitener: Floats
+
+    @cached_property
+    def precision(self) -> Floats:
+        return np.asarray(np.einsum("ij,ij->j", self.whitener, self.whitener))
+
+    def solve(self, targets: Floats) -> tuple[Floats, Floats]:
+        pulls = targets @ self.whitener.T @ self.whitener
+        return pulls, pulls
+
+
+class Landmarks:
+    """Every grade counts, but the function is a sum over some of them (projected process)."""
+
+    def __init__(
+        self, among: Singles, with_graded: Singles, diagonal: Floats, noise: float
+    ) -> None:
+        self._outer = inverse_cholesky(among, _LANDMARK_JITTER)
+        self._features = features = self._outer.astype(np.float32) @ with_graded
+        # What the landmarks cannot express acts as further noise.
+        missed = np.maximum(diagonal - np.einsum("ij,ij->j", features, features), 0)
+        self._noise = noise + float(missed.mean())
+        self._inner = inverse_cholesky(features @ features.T, self._noise)
+        self._features = features = self._inner.astype(np.float32) @ features
+        freedom = np.maximum(1 - np.einsum("ij,ij->j", features, features), 1e-3, dtype=np.float64)
+        self.precision: Floats = freedom / self._noise
+
+    @cached_property
+    def whitener(self) -> Floats:
+        inner, outer = self._inner, self._outer
+        explained = outer.T @ (np.eye(len(outer)) - self._noise * inner.T @ inner) @ outer
+        # Factored in reverse order, so that the factor is lower triangular as the exact one is.
+        return _cholesky(explained[::-1, ::-1], 1e-6).T[::-1, ::-1]
+
+    def solve(self, targets: Floats) -> tuple[Floats, Floats]:
+        projected = targets.astype(np.float32) @ self._features.T
+        pulls = (targets - projected @ self._features) / self._noise
+        return pulls, projected @ self._inner @ self._outer
+
+
 @dataclass(frozen=True)
 class Regression:
-    """The posterior at an answer, from k: its kernel values with the basis, plus BIAS."""
+    """Targets regressed on the kernel, plus a linear kernel on a few features of each text.
+
+    The features stay out of the factorisation: each is regressed as a further target, and the
+    part of it that the kernel does not foresee moves the estimates. A missing one moves nothing.
+    """
 
     coefficients: Floats
-    """Basis by targets. The mean is k . coefficients."""
-    whitener: Singles
-    """Lower triangular. The variance is the prior's, less |whitener k|^2."""
+    """The targets and then the features, by the basis."""
+    slopes: Floats
+    """Targets by features."""
+    means: Floats
     held_out: Floats
-    """Graded rows by targets: each row's estimate from all the other grades."""
-    held_out_variance: Floats
-    """The variance of those estimates' errors, noise included."""
+    """Targets by graded rows: each row's estimate from all the other grades."""
 
-    def estimates(self, kernel: Singles) -> Floats:
-        """Answers by targets, from a kernel of the basis by answers."""
-        return (self.coefficients.T.astype(np.float32) @ kernel).T.astype(np.float64)
+    def estimates(self, kernel: Singles, features: Floats) -> tuple[Floats, Floats]:
+        """Targets by texts: by their kernel with the basis alone, and with their features too."""
+        by_kernel = (self.coefficients.astype(np.float32) @ kernel).astype(np.float64)
+        plain, foreseen = by_kernel[: len(self.slopes)], by_kernel[len(self.slopes) :]
+        if not len(features):
+            return plain, plain
+        return plain, plain + self.slopes @ np.nan_to_num(features - self.means - foreseen)
 
-    def whitened(self, kernel: Singles) -> Singles:
-        """Basis by answers; a column's products with others are what the grades explain."""
-        if not kernel.size:
-            return kernel
-        product: Singles = blas.strmm(1.0, self.whitener, kernel.T, side=1, lower=1, trans_a=1)
-        return product.T
 
-    def with_features(self, features: Singles) -> tuple[Floats, "Regression"]:
-        """Adds a linear kernel on a few `features` of the graded rows to an exact regression.
+def regress(solver: Solver, targets: Floats, features: Floats) -> Regression:
+    """A feature is NaN where it is missing. Its slope has a standard normal prior."""
+    if not len(features):
+        pulls, coefficients = solver.solve(targets)
+        held_out = targets - pulls / solver.precision
+        return Regression(coefficients, np.empty((len(targets), 0)), np.empty((0, 1)), held_out)
+    known = ~np.isnan(features)
+    means = np.nansum(features, axis=1, keepdims=True) / np.maximum(known.sum(axis=1), 1)[:, None]
+    features = np.where(known, features - means, 0)
+    if not known.all():
+        features -= ~known * solver.solve(features)[0] / solver.precision
+    pulls, coefficients = solver.solve(np.vstack([targets, features]))
+    of_targets, of_features = np.split(pulls, [len(targets)])
+    weighed = np.linalg.solve(np.eye(len(features)) + of_features @ features.T, of_features)
+    slopes = targets @ weighed.T
+    precision = solver.precision - np.einsum("ij,ij->j", weighed, of_features)
+    held_out = targets - (of_targets - slopes @ of_features) / precision
+    return Regression(coefficients, slopes, means, held_out)
 
-        Gives the features' slopes, and the regression whose estimates are added to theirs.
-        The held-out estimates and the variances stay as they were.
-        """
-        whitened = self.whitener @ features
-        precision = np.eye(features.shape[1]) + whitened.T @ whitened
-        slopes = np.linalg.solve(precision, features.T @ self.coefficients).astype(np.float64)
-        explained = self.whitener.T @ (whitened @ slopes.astype(np.float32))
-        return slopes, replace(self, coefficients=self.coefficients - explained)
+
+def whiten(whitener: Singles, kernel: Singles) -> Singles:
+    """Basis by texts; a column's products with others are what the grades explain."""
+    if not kernel.size:
+        return kernel
+    product: Singles = blas.strmm(1.0, whitener, kernel.T, side=1, lower=1, trans_a=1)
+    return product.T
 
 
 def choose_basis(rows: Ints, most: int) -> Ints:
@@ -68,43 +138,10 @@ def earliest_landmarks(most: int) -> int:
     return most // 3
 
 
-def regress_exactly(kernel: Singles, targets: Floats, noise: float) -> Regression:
-    """From the kernel among the graded rows."""
-    return regress_with(_inverse_cholesky(kernel, noise), targets)
-
-
-def regress_with(whitener: Floats, targets: Floats) -> Regression:
-    """From the inverse Cholesky factor of that kernel, noise included."""
-    coefficients = whitener.T @ (whitener @ targets)
-    variance = 1 / np.einsum("ij,ij->j", whitener, whitener)
-    held_out = targets - coefficients * variance[:, None]
-    return Regression(coefficients, whitener.astype(np.float32), held_out, variance)
-
-
-def regress_on_landmarks(
-    among_landmarks: Singles, with_graded: Singles, diagonal: Floats, targets: Floats, noise: float
-) -> Regression:
-    """Every grade counts, but the function is a sum over the landmarks (projected process)."""
-    outer = _inverse_cholesky(among_landmarks, _LANDMARK_JITTER)
-    features = outer.astype(np.float32) @ with_graded
-    # What the landmarks cannot express acts as further noise.
-    missed = np.maximum(diagonal - np.einsum("ij,ij->j", features, features), 0)
-    noise += float(missed.mean())
-    inner = _inverse_cholesky(features @ features.T, noise)
-    features = inner.astype(np.float32) @ features
-    projected = features @ targets.astype(np.float32)
-    freedom = np.maximum(1 - np.einsum("ij,ij->j", features, features), 1e-3, dtype=np.float64)
-    held_out = targets - (targets - features.T @ projected) / freedom[:, None]
-
-    explained = outer.T @ (np.eye(len(outer)) - noise * inner.T @ inner) @ outer
-    # Factored in reverse order, so that the factor is lower triangular as the exact one is.
-    whitener = _cholesky(explained[::-1, ::-1], 1e-6).T[::-1, ::-1]
-    return Regression(
-        outer.T @ (inner.T @ projected),
-        np.asfortranarray(whitener, dtype=np.float32),
-        held_out,
-        noise / freedom - missed.mean() + missed,
-    )
+def inverse_cholesky(matrix: Singles, ridge: float) -> Floats:
+    if not matrix.size:
+        return np.empty((0, 0))
+    return np.asarray(lapack.dtrtri(_cholesky(matrix, ridge), lower=True, overwrite_c=True)[0])
 
 
 def _cholesky(matrix: Singles | Floats, ridge: float) -> Floats:
@@ -117,9 +154,3 @@ def _cholesky(matrix: Singles | Floats, ridge: float) -> Floats:
             return np.asarray(lower)
         ridge *= 10
     raise ValueError("the kernel is not finite")
-
-
-def _inverse_cholesky(matrix: Singles, ridge: float) -> Floats:
-    if not matrix.size:
-        return np.empty((0, 0))
-    return np.asarray(lapack.dtrtri(_cholesky(matrix, ridge), lower=True, overwrite_c=True)[0])

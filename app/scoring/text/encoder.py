@@ -1,35 +1,36 @@
-"""Sentence embeddings from an ONNX transformer, named on the Hugging Face hub or in a folder."""
+"""Sentence embeddings from a transformer, named on the Hugging Face hub or in a folder."""
 
 import hashlib
-import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+import simplemma
 from numpy.typing import NDArray
 
+from app.scoring.arrays import Singles
+from app.scoring.text.transformer import POOLING_FILE, PROMPTS_FILE, Transformer
+
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 Embeddings = NDArray[np.float16]
 
-# In order of preference: the quantised model is a quarter of the size and quicker.
-_MODEL_FILES = (
-    "onnx/model_quantized.onnx",
-    "model_quantized.onnx",
-    "onnx/model.onnx",
-    "model.onnx",
-)
-_TOKENIZER_FILE = "tokenizer.json"
-_MAX_TOKENS = 512
-_HUB_TIMEOUT_SECONDS = 5
+# By the setting that chooses it. The mean is the default.
+_POOLINGS: dict[str, Callable[[Singles], Singles]] = {
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+    "max": lambda tokens: tokens.max(axis=0),
+}
+_LEAST_SHARE_OF_ENGLISH = 0.6
 _TEXTS_PER_CACHE_WRITE = 256
 
 
 class EncoderUnavailable(Exception):
-    """The encoder cannot be found, downloaded or run. The learner works on n-grams without it."""
+    """A model cannot be found, downloaded or run. The learner works on n-grams without it."""
 
 
 class Encoder(Protocol):
@@ -40,64 +41,62 @@ class Encoder(Protocol):
         """One unit-length row a text, whatever other texts come with it."""
 
 
-class OnnxEncoder:
-    """The mean of a transformer's token vectors. Safe to share between threads."""
+class TransformerEncoder:
+    """Pools token vectors as the model's own settings say. Safe to share between threads."""
 
-    def __init__(self, name: str, model_file: Path, tokenizer_file: Path, threads: int) -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        self.name = name
-        tokenizer = Tokenizer.from_file(tokenizer_file)
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            str(model_file), options, providers=["CPUExecutionProvider"]
+    def __init__(self, name: str, model: Transformer) -> None:
+        self.name, self._model = name, model
+        pooling = model.settings(POOLING_FILE)
+        # Older files have a flag for each mode, such as pooling_mode_cls_token.
+        chosen = [pooling.get("pooling_mode"), *(key for key, on in pooling.items() if on is True)]
+        self._pool = next(
+            (pool for mode, pool in _POOLINGS.items() if mode in str(chosen)),
+            lambda tokens: tokens.mean(axis=0),
         )
-        self._input_names = [node.name for node in self._session.get_inputs()]
-        self._width = self._token_vectors("width").shape[1]
+        settings = model.settings(PROMPTS_FILE)
+        prefix = settings.get("prompts", {}).get(settings.get("default_prompt_name") or "query")
+        # The E5 models need one too, but say so only on their pages.
+        is_e5 = "e5" in Path(name).name.lower().split("-")
+        self._prefix: str = prefix or ("query: " if is_e5 else "")
+        self._width = len(self._embedding("width"))
 
     def encode(self, texts: Sequence[str]) -> Embeddings:
         embeddings = np.empty((len(texts), self._width), dtype=np.float16)
         # One text a run: a quantised model scales its activations by the whole batch's range,
         # so in a batch a text's embedding would depend on its neighbours.
         for row, text in enumerate(texts):
-            mean = self._token_vectors(text).mean(axis=0)
-            embeddings[row] = mean / max(float(np.linalg.norm(mean)), 1e-12)
+            embeddings[row] = self._embedding(text)
         return embeddings
 
-    def _token_vectors(self, text: str) -> NDArray[np.float32]:
-        # The tokenizer refuses lone surrogates, which JSON can carry.
-        encoding = self._tokenizer.encode(text.encode(errors="replace").decode())
-        inputs = {
-            "input_ids": encoding.ids,
-            "attention_mask": encoding.attention_mask,
-            "token_type_ids": encoding.type_ids,
-        }
-        feed = {name: np.array([inputs[name]], dtype=np.int64) for name in self._input_names}
-        vectors: NDArray[np.float32] = self._session.run(None, feed)[0][0]
-        return np.atleast_2d(vectors)
+    def _embedding(self, text: str) -> Singles:
+        pooled = self._pool(np.atleast_2d(self._model.run([(self._prefix + text,)])[0]))
+        return pooled / np.float32(max(float(np.linalg.norm(pooled)), 1e-12))
 
 
 def load_encoder(name_or_folder: str, *, threads: int = 1) -> Encoder:
     """The encoder in a folder, else in the local Hugging Face cache, else from the hub."""
-    # Both libraries report usage by default, and read these when they are first imported.
-    os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+    with loading(f"the encoder {name_or_folder}"):
+        return TransformerEncoder(name_or_folder, Transformer(name_or_folder, threads=threads))
+
+
+@contextmanager
+def loading(what: str) -> Iterator[None]:
     try:
-        folder = Path(name_or_folder).expanduser()
-        if folder.is_dir():
-            files = _files_in_folder(folder)
-        else:
-            files = _files_in_hub_cache(name_or_folder) or _download(name_or_folder)
-        return OnnxEncoder(name_or_folder, *files, threads)
-    # The hub client, ONNX Runtime and the tokenizer share no base class short of this one.
+        yield
+    # The hub client, the runtimes and the tokenizer share no base class short of this one.
     except Exception as error:
-        raise EncoderUnavailable(f"Cannot load the encoder {name_or_folder}: {error}") from error
+        raise EncoderUnavailable(f"Cannot load {what}: {error}") from error
+
+
+def is_english(texts: Sequence[str]) -> bool:
+    """Of a question's wording and some of its answers. Numbers and signs alone count as English."""
+    words = " ".join(word for text in texts for word in text.split() if word[:2].isalpha())
+    return not words or simplemma.in_target_language(words, "en") >= _LEAST_SHARE_OF_ENGLISH
+
+
+def encoders_for(texts: Sequence[str]) -> tuple[str, ...]:
+    """The default encoders for a question's wording and answers: use the first that loads."""
+    return (DEFAULT_ENCODER,) if is_english(texts) else (MULTILINGUAL_ENCODER, DEFAULT_ENCODER)
 
 
 def cached_encode(encoder: Encoder, texts: Sequence[str], folder: Path | str) -> Embeddings:
@@ -126,35 +125,3 @@ def cached_encode(encoder: Encoder, texts: Sequence[str], folder: Path | str) ->
                     [(keys[text], vectors[text]) for text in batch],
                 )
     return np.stack([np.frombuffer(vectors[text], dtype=np.float16) for text in texts])
-
-
-def _files_in_folder(folder: Path) -> tuple[Path, Path]:
-    for model_file in _MODEL_FILES:
-        if (folder / model_file).is_file():
-            return folder / model_file, folder / _TOKENIZER_FILE
-    raise FileNotFoundError(f"the folder has none of {', '.join(_MODEL_FILES)}")
-
-
-def _files_in_hub_cache(name: str) -> tuple[Path, Path] | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    tokenizer = try_to_load_from_cache(name, _TOKENIZER_FILE)
-    for model_file in _MODEL_FILES:
-        model = try_to_load_from_cache(name, model_file)
-        if isinstance(model, str) and isinstance(tokenizer, str):
-            return Path(model), Path(tokenizer)
-    return None
-
-
-def _download(name: str) -> tuple[Path, Path]:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import EntryNotFoundError
-
-    for model_file in _MODEL_FILES:
-        try:
-            # Asked first because it gives up at once without a network, where a download retries.
-            get_hf_file_metadata(hf_hub_url(name, model_file), timeout=_HUB_TIMEOUT_SECONDS)
-        except EntryNotFoundError:
-            continue
-        return Path(hf_hub_download(name, model_file)), Path(hf_hub_download(name, _TOKENIZER_FILE))
-    raise FileNotFoundError(f"the model has none of {', '.join(_MODEL_FILES)}")

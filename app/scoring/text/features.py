@@ -1,15 +1,15 @@
 """Which n-grams each text holds, hashed in bulk with NumPy."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from app.scoring.arrays import Ints
+from app.scoring.arrays import Flags, Ints, Singles
 from app.scoring.text.tokens import Symbols
 
-Singles = NDArray[np.float32]
 Indices = NDArray[np.int32]
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -19,21 +19,32 @@ _SYMBOLS_PER_CHUNK = 50_000
 _MAX_NGRAMS = 24_000_000
 
 
+class Held(NamedTuple):
+    """The n-grams of some texts, by the vocabulary of an `Ngrams`."""
+
+    by_text: sparse.csr_array
+    unseen: Ints
+    """How many more each text has, which are not in that vocabulary."""
+
+    @property
+    def sizes(self) -> Ints:
+        return np.asarray(np.diff(self.by_text.indptr) + self.unseen)
+
+
 class Ngrams:
     """A matrix of 0 and 1, texts by n-grams, which can be read quickly in both directions."""
 
-    def __init__(self, symbols: Symbols, sizes: range) -> None:
+    def __init__(self, symbols: Symbols, sizes: range, besides: Symbols | None = None) -> None:
+        """The vocabulary also has the n-grams of `besides`, though no text may hold them."""
         self._sizes = sizes
         kept_share = min(1.0, _MAX_NGRAMS / max(len(symbols.codes) * len(sizes), 1))
         self._hash_limit = int(kept_share * 2**_HASH_BITS)
         hashes, per_text = self._distinct_hashes(symbols)
 
-        self._vocabulary, columns = _numbered(hashes)
-        starts = np.concatenate([[0], np.cumsum(per_text)]).astype(np.int32)
-        self.by_text = sparse.csr_array(
-            (np.ones(len(hashes), dtype=np.int8), columns, starts),
-            shape=(len(per_text), len(self._vocabulary)),
-        )
+        others = hashes[:0] if besides is None else self._distinct_hashes(besides)[0]
+        self._vocabulary, columns = _numbered(np.append(hashes, others))
+        self.by_text = self._matrix(columns[: len(hashes)], per_text)
+        self.held = Held(self.by_text, np.zeros(len(per_text), dtype=np.int64))
         self.by_ngram = self.by_text.tocsc()
         self.texts_holding: Indices = np.diff(self.by_ngram.indptr)
 
@@ -41,6 +52,14 @@ class Ngrams:
     def nbytes(self) -> int:
         texts, ngrams = self.by_text.shape
         return int(10 * self.by_text.nnz + 12 * ngrams + 4 * texts)
+
+    def find(self, symbols: Symbols) -> Held:
+        """Of other texts."""
+        hashes, per_text = self._distinct_hashes(symbols)
+        columns, known = positions_in(self._vocabulary, hashes)
+        text_of = np.repeat(np.arange(len(per_text)), per_text)
+        seen = np.bincount(text_of[known], minlength=len(per_text))
+        return Held(self._matrix(columns[known].astype(np.int32), seen), per_text - seen)
 
     def held_by(self, row: int) -> Indices:
         held: Indices = self.by_text.indices[slice(*self.by_text.indptr[row : row + 2])]
@@ -56,12 +75,17 @@ class Ngrams:
         """Shares each n-gram's value evenly among the symbols of one text that it covers."""
         shares = np.zeros(len(text.codes), dtype=np.float32)
         for size, starts, hashes in self._ngrams(text.codes, np.zeros(len(shares), np.int64)):
-            known = np.isin(hashes, self._vocabulary)
-            columns = np.searchsorted(self._vocabulary, hashes[known])
+            columns, known = positions_in(self._vocabulary, hashes)
+            columns = columns[known]
             _, which, repeats = np.unique(columns, return_inverse=True, return_counts=True)
             for offset in range(size):
                 shares[starts[known] + offset] += values[columns] / (size * repeats[which])
         return shares
+
+    def _matrix(self, columns: Indices, per_text: Ints) -> sparse.csr_array:
+        starts = np.concatenate([[0], np.cumsum(per_text)]).astype(np.int32)
+        ones = np.ones(len(columns), dtype=np.int8)
+        return sparse.csr_array((ones, columns, starts), (len(per_text), len(self._vocabulary)))
 
     def _distinct_hashes(self, symbols: Symbols) -> tuple[Indices, Ints]:
         """Each text's distinct n-gram hashes, end to end, and how many each text has."""
@@ -92,6 +116,14 @@ class Ngrams:
                 within_one_text = text_of[: len(hashes)] == text_of[size - 1 :]
                 starts = np.flatnonzero(within_one_text & (hashes < self._hash_limit))
                 yield size, starts, hashes[starts]
+
+
+def positions_in(rising: NDArray[np.integer], keys: NDArray[np.integer]) -> tuple[Ints, Flags]:
+    """Where each key is in `rising`, and whether it is there at all. Others are put at its end."""
+    positions = np.searchsorted(rising, keys)
+    known = positions < len(rising)
+    known[known] = rising[positions[known]] == keys[known]
+    return np.where(known, positions, len(rising)), known
 
 
 def _numbered(hashes: Indices) -> tuple[Indices, Indices]:
