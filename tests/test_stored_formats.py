@@ -5,14 +5,17 @@ import json
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
 from app.accounts import credentials, service
 from app.accounts.models import CredentialKind
 from app.db import writing
+from app.exams.models import Prompt
 from app.operations.backup import restore
-from tests.support.site import Person
+from tests.support.site import DEMO_TRUTH, Person
 
 STORED = Path(__file__).with_name("stored")
+BY_HAND = ("human", "twin", "rule")
 
 
 def kept_fields(served, stored):
@@ -24,18 +27,72 @@ def kept_fields(served, stored):
     return pytest.approx(served) if isinstance(stored, float) else served
 
 
-@pytest.mark.parametrize("format_name", ["0001"])
-def test_a_released_format_gives_the_same_marks(site, tmp_path, format_name):
-    backup = tmp_path / "backup"
-    backup.write_bytes(gzip.decompress((STORED / f"{format_name}.backup.gz").read_bytes()))
-    expected = json.loads(gzip.decompress((STORED / f"{format_name}.json.gz").read_bytes()))
+@pytest.fixture
+def restored(site, tmp_path):
+    """Gives the teacher of a stored install, and what it served by address."""
 
-    restore(site.app.state.engine, backup)
+    def open_it(name):
+        backup = tmp_path / "backup"
+        backup.write_bytes(gzip.decompress((STORED / f"{name}.backup.gz").read_bytes()))
+        restore(site.app.state.engine, backup)
+        with site.db() as db, writing(db):
+            user = service.known_user(db, "teacher@example.org")
+            token = credentials.issue(db, CredentialKind.TOKEN, user.id)
+        expected = json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes()))
+        return Person(site.app, user, token), expected
 
-    with site.db() as db, writing(db):
-        user = service.known_user(db, "teacher@example.org")
-        token = credentials.issue(db, CredentialKind.TOKEN, user.id)
-    teacher = Person(site.app, user, token)
+    return open_it
+
+
+@pytest.mark.parametrize("name", ["0001", "0001-mixed"])
+def test_a_released_format_gives_the_same_marks(site, restored, name):
+    teacher, expected = restored(name)
+
     assert sum(len(items) for path, items in expected.items() if "scores" in path) > 500
     for path, items in expected.items():
         assert kept_fields(teacher.items(path), items) == items, path
+
+    # Stored sheets gave those marks. The grades must give the same ones.
+    with site.db() as db, writing(db):
+        for prompt in db.scalars(select(Prompt)):
+            prompt.touch()
+    for path in (path for path in expected if path.endswith("/scores")):
+        then, now = (
+            {one["id"]: one["points"] for one in scores if one["source"] in BY_HAND}
+            for scores in (expected[path], teacher.items(path))
+        )
+        assert then.items() <= now.items(), path
+        # An answer that has become a twin of last year's gets that mark when next marked.
+        assert all(
+            "\u03bc" in one["text"] for one in expected[path] if one["id"] in now.keys() - then
+        )
+
+
+def test_twins_that_differed_are_set_apart(restored):
+    teacher, expected = restored("0001-mixed")
+    scores = [teacher.items(path) for path in expected if path.endswith("/scores")]
+
+    assert sum(one["apart"] for exam in scores for one in exam) > 20
+    for exam in scores:
+        given = [
+            one for one in exam if one["source"] in BY_HAND and one["text"] and not one["apart"]
+        ]
+        marks = {(one["prompt"], one["text"].lower(), one["points"]) for one in given}
+        assert len(marks) == len({mark[:2] for mark in marks})
+
+
+def test_a_bound_that_rested_on_confirmed_marks_is_withdrawn_and_can_be_earned_again(restored):
+    teacher, _ = restored("0001-mixed")
+    exam = next(one for one in teacher.items("/exams") if "in view" in one["name"])
+    home = f"/exams/{exam['id']}"
+
+    sound, unsound = teacher.items(f"{home}/audits")
+    assert (sound["ended"], unsound["lower_bound"]) == (None, None)
+    assert "confirmed with a proposal in view" in sound["statement"]
+    assert "has been withdrawn" in unsound["ended"]
+    assert "Check 2 no longer holds" in teacher.page(home)
+    assert teacher.items(f"{home}/record")[0]["action"] == "check withdrawn"
+
+    again = teacher.audit(exam, DEMO_TRUTH, 30)
+    assert again["lower_bound"] > sound["lower_bound"]
+    assert "no longer holds" not in teacher.page(home)

@@ -29,3 +29,12 @@ def screenful(html, changes=None):
         ).attributes
         fields[choice["name"]] = choice["value"]
     return fields
+
+
+def tick_all(person, exam, points, **filters):
+    """Gives everything that Search finds these points, and returns the page."""
+    path = f"/exams/{exam['id']}/answers"
+    ticked = [
+        box.attributes["value"] for box in nodes(person.page(path, **filters), "[name=ticked]")
+    ]
+    return person.submit(path, ticked=ticked, points=points).text

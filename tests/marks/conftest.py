@@ -1,0 +1,3 @@
+from tests.answers.conftest import quiz
+
+__all__ = ["quiz"]
