@@ -1,15 +1,19 @@
 """The whole job against a running server, with a graded file's scores playing the teacher.
 
-python -m benchmarks.replay FILE [--command PATH_TO_MARKBOUND] [--database-url URL]
+python -m benchmarks.replay FILE [--command PATH_TO_MARKBOUND ...] [--database-url URL]
+
+Several commands, such as two releases, take turns on the same file.
 """
 
 import argparse
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import httpx2
+import numpy as np
 
 from benchmarks.scored_rows import read_rows, scale_of, scores_of
 from tests.support.api import Api, agreement
@@ -32,6 +36,18 @@ def grade_until_killed(server, api, exam, truth, most):
     return acknowledged
 
 
+def timed_teaching(api, prompt, truth, grades):
+    """The seconds from each grade to the next answer."""
+    queue, seconds = f"/prompts/{prompt['id']}/next", []
+    card = api.get(queue)
+    while card and len(seconds) < grades:
+        started = time.perf_counter()
+        api.grade(card, truth[card["student"], card["prompt"]])
+        card = api.get(queue)
+        seconds.append(time.perf_counter() - started)
+    return seconds
+
+
 def replay(server, file, grades, reviews, audited):
     truth = scores_of(read_rows(file))
     server.run("user", "add", "teacher@example.org", "--password-stdin", stdin=PASSWORD)
@@ -45,9 +61,12 @@ def replay(server, file, grades, reviews, audited):
     lost = len(acknowledged) - round(agreement(kept, truth) * len(kept))
     print(f"kill -9 in mid-grading: {lost} of {len(acknowledged)} acknowledged grades lost")
 
+    seconds = []
     for prompt in exam["prompts"]:
         given = sum(score["prompt"] == prompt["name"] for score in by_hand.values())
-        api.work(f"/prompts/{prompt['id']}", truth, grades - given)
+        seconds += timed_teaching(api, prompt, truth, grades - given)
+    median, high = np.percentile(seconds, [50, 95]) * 1000
+    print(f"grade to next answer: median {median:.1f} ms, p95 {high:.1f} ms")
     taught = api.scores(exam)
     given = sum(score["source"] == "human" for score in taught)
     print(f"{given} grades from the queue: {agreement(taught, truth):.4f} of {len(taught)} right")
@@ -73,15 +92,20 @@ def main():
     parser.add_argument("--grades", type=int, default=50, help="for each prompt")
     parser.add_argument("--review", type=int, default=100)
     parser.add_argument("--audit", type=int, default=150)
-    parser.add_argument("--command", type=Path, help="an installed markbound to test instead")
+    parser.add_argument(
+        "--command", type=Path, nargs="+", default=[None], help="installed markbounds"
+    )
     parser.add_argument("--database-url", help="an empty Postgres database, instead of SQLite")
     parser.add_argument("--encoder", default="default")
     args = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder, args.database_url, args.encoder, args.command) as server,
-    ):
-        sound = replay(server, args.file, args.grades, args.review, args.audit)
+    sound = True
+    for command in args.command:
+        print(command or "This checkout")
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Server(folder, args.database_url, args.encoder, command) as server,
+        ):
+            sound &= replay(server, args.file, args.grades, args.review, args.audit)
     raise SystemExit(0 if sound else 1)
 
 

@@ -12,22 +12,12 @@ from pathlib import Path
 import httpx2
 import numpy as np
 
+from benchmarks.replay import timed_teaching
 from benchmarks.scored_rows import read_rows, scale_of
 from tests.support.api import Api
 from tests.support.server import PASSWORD, Server
 
 TIMED = 100
-
-
-def over_rest(api, prompt, truth):
-    queue, seconds = f"/prompts/{prompt['id']}/next", []
-    card = api.get(queue)
-    for _ in range(TIMED):
-        started = time.perf_counter()
-        api.grade(card, truth[card["student"], card["prompt"]])
-        card = api.get(queue)
-        seconds.append(time.perf_counter() - started)
-    return seconds
 
 
 def on_the_page(server, email, prompt, points_by_id):
@@ -65,7 +55,7 @@ def measure(rows, grades, encoder):
         points_by_id = {s["id"]: truth[s["student"], "Q"] for s in api.scores(exam)}
         (prompt,) = exam["prompts"]
         timings = {
-            "REST": over_rest(api, prompt, truth),
+            "REST": timed_teaching(api, prompt, truth, TIMED),
             "page": on_the_page(server, account.email, prompt, points_by_id),
         }
         for way, seconds in timings.items():
