@@ -12,17 +12,25 @@ from starlette.routing import compile_path
 
 from app.accounts import credentials
 from app.accounts.models import Role
+from app.handback.auth import STUDENT_COOKIE
 from app.marks.models import Offer
 from app.tables import now
 from app.web.addresses import API_PREFIX
 from app.web.csrf import SESSION_COOKIE
 from tests.support.furnished import furnish_accounts, furnish_course
-from tests.support.route_rules import OK, PEOPLE, RULES
+from tests.support.route_rules import OK, PEOPLE, RULES, STUDENT, STUDENTS
 from tests.support.site import on_one_database
 from tests.support.teams import add_graders
 
 NAME = re.compile(r"\{(\w+)\}")
-CALLS = [(call, dict(zip(PEOPLE, row, strict=True))) for calls, row in RULES for call in calls]
+
+
+def rule_of(calls, row):
+    rule = dict(zip(PEOPLE, row, strict=True)) | dict.fromkeys(STUDENTS, row[0])
+    return rule | {"student": OK} if calls is STUDENT else rule
+
+
+CALLS = [(call, rule_of(calls, row)) for calls, row in RULES for call in calls]
 
 
 def without_rule(app):
@@ -83,6 +91,9 @@ class Walk:
             if who != "anonymous":
                 self.user_ids[who] = person.user.id
                 self.tokens[who] = person.client.headers["Authorization"].split()[1]
+        self.links = {"student": self.ids["link_secret"], "classmate": self.ids["classmate_secret"]}
+        self.tokens |= self.links
+        self.browsers |= dict.fromkeys(STUDENTS, self.browsers["anonymous"])
         database.backup(saved)
 
     def ids_for(self, who, ids):
@@ -104,6 +115,8 @@ class Walk:
         else:
             cookie, own_csrf = self.browsers[who]
         headers["Cookie"] = f"{SESSION_COOKIE}={cookie}"
+        if who in self.links and not by_token:
+            headers["Cookie"] += f"; {STUDENT_COOKIE}={self.links[who]}"
         if not takes_token(call):
             fields["csrf"] = own_csrf if csrf is None else csrf
         if "file" in fields:
@@ -143,15 +156,15 @@ def walk(site, monkeypatch):
 
 def attempts(walk, call, rule):
     """What is tried, its outcome, and the statuses that are right; OK for any success."""
-    for who in PEOPLE if takes_token(call) else walk.browsers:
+    for who in rule if takes_token(call) else walk.browsers:
         status = rule[who] or call.ends_in
         if who == "read-only" and call.method != "GET":
             status = 403
         yield f"as {who}", walk.ask(call, who), {status}
-    insider = "owner" if rule["owner"] is OK else "admin"
+    insider = next(who for who in ("owner", "admin", "student") if rule[who] is OK)
     if rule["anonymous"] is not OK:
         outcome = walk.ask(call, insider, by_token=not takes_token(call))
-        yield "with a cookie for a token, or a token for a cookie", outcome, {401}
+        yield "with a cookie for a token, or a token for a cookie", outcome, {rule["anonymous"]}
     if not takes_token(call) and call.method != "GET":
         for csrf in ("", walk.browsers["outsider"][1]):
             yield "without the page's CSRF token", walk.ask(call, insider, csrf=csrf), {403}

@@ -95,6 +95,13 @@ class ExamMarks:
         return Results(is_marked, overall.totals(table, self.rule), bands)
 
     @cached_property
+    def by_student(self) -> tuple[Ints, Ints]:
+        """The table's rows in the order of their students, and where each student's start."""
+        table = self.table
+        rows = np.argsort(table.student, kind="stable")
+        return rows, np.searchsorted(table.student[rows], np.arange(table.students + 1))
+
+    @cached_property
     def _first_attempt(self) -> Ints:
         return np.searchsorted(self.cohort.ids, self.cohort.first)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -55,8 +54,7 @@ def student_results(
     table, names = marks.table, marks.overall_rule.band_names
     is_marked, totals, bands = marks.results
     has_total = marks.has_total(missing_points)
-    by_student = np.argsort(table.student, kind="stable")
-    starts = np.searchsorted(table.student[by_student], np.arange(table.students + 1))
+    by_student, starts = marks.by_student
     for start in range(0, len(positions), ROWS_PER_QUERY):
         chunk = list(positions[start : start + ROWS_PER_QUERY])
         ids = marks.cohort.ids[chunk].tolist()

@@ -40,6 +40,8 @@ class Action(StrEnum):
     REUSED = "grades reused"
     EXPORTED = "marks exported"
     RELEASED = "marks released"
+    HAND_BACK_SET = "student pages set"
+    LINKS_MADE = "student links made"
     CHECK_STARTED = "check started"
     CHECK_FINISHED = "check finished"
     CHECK_ABANDONED = "check abandoned"

@@ -7,6 +7,7 @@ from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
+from app.marks.models import Grade
 from app.tables import Base, Numbered, now, part_of
 
 
@@ -43,6 +44,19 @@ class ReleasedComment(Base):
         ForeignKey("responses.id", ondelete="CASCADE"), primary_key=True, index=True
     )
     text: Mapped[str]
+
+
+class Decision(Base):
+    """A grade given after a release, on a student's request or in fairness to the others."""
+
+    __tablename__ = "decisions"
+    grade_id: Mapped[int] = part_of("grades", primary_key=True)
+    exam_id: Mapped[int] = part_of("exams")
+    request_id: Mapped[int | None] = part_of("regrade_requests")
+    reply: Mapped[str]
+    release_id: Mapped[int | None] = part_of("releases")
+    """The release that told the student. Until then, undoing the grade takes it back."""
+    grade: Mapped[Grade] = relationship(lazy="joined")
 
 
 class GradebookFile(Numbered):

@@ -1,4 +1,4 @@
-"""A student's page, their printable sheet, and regrades."""
+"""A student's record as a page, and regrades."""
 
 from typing import Annotated
 
@@ -9,11 +9,8 @@ from app.accounts.auth import SignedIn
 from app.db import writing
 from app.errors import Conflict
 from app.exams import models
-from app.exams.service import student_for
 from app.grading.comments import reusable_by_prompt
 from app.grading.verdicts import OutOfDate
-from app.record.service import note_export
-from app.releases.editions import LATEST, LIVE, latest_release
 from app.students.record import record_of
 from app.students.regrades import regrade, rejoin
 from app.web.context import Db
@@ -40,16 +37,6 @@ def student_page(request: Request, db: Db, caller: SignedIn, student_id: Id) -> 
         record=record,
         reusable=reusable_by_prompt(db, record.exam),
     )
-
-
-@router.get("/students/{student_id}/sheet")
-def printable_sheet(request: Request, db: Db, caller: SignedIn, student_id: Id) -> Response:
-    exam, _ = student_for(db, caller, student_id)
-    record = record_of(
-        db, caller, student_id, "exported", LATEST if latest_release(db, exam) else LIVE
-    )
-    note_export(db, caller, record.exam, "a student’s sheet", polled=True)
-    return render(request, "students/sheet.html", exam=record.exam, record=record)
 
 
 @router.post("/responses/{response_id}/regrade")

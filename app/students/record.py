@@ -9,7 +9,6 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
-from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Response, Student
 from app.exams.scales import Level, Scale
 from app.exams.service import attempts_of, student_for
@@ -18,7 +17,6 @@ from app.marks.hand_marks import hand_marks
 from app.marks.models import Grade
 from app.marks.totals import Gap, Mark, student_results
 from app.releases.editions import LIVE, Edition, edition_for
-from app.releases.models import Release
 from app.scoring.arrays import Source
 
 
@@ -68,20 +66,16 @@ class StudentRecord:
     """All of the student's, this one included."""
     best_id: int
     """The attempt that counts."""
-    release: Release | None
-    """None for the marks as they stand."""
+
     previous_id: int | None
     next_id: int | None
 
 
-def record_of(
-    db: Session, caller: Caller, student_id: int, way: Way = "viewed", which: str = LIVE
-) -> StudentRecord:
+def record_of(db: Session, caller: Caller, student_id: int, way: Way = "viewed") -> StudentRecord:
     exam, _ = student_for(db, caller, student_id)
-    edition = edition_for(db, caller, exam, which, way)
+    edition = edition_for(db, caller, exam, LIVE, way)
     ids = edition.marks.cohort.ids
-    if student_id not in ids:
-        raise Conflict("This student came after the last release. Release the marks again first.")
+
     position = int(np.searchsorted(ids, student_id))
     (result,) = student_results(db, edition.marks, [position])
     answers, first = _answers_by_prompt(db, student_id), edition.marks.cohort.first
@@ -100,7 +94,6 @@ def record_of(
         missing=result.missing,
         attempts=attempts_of(db, result.student),
         best_id=int(best[first[edition.marks.counting] == first[position]][0]),
-        release=edition.release,
         previous_id=int(ids[position - 1]) if position else None,
         next_id=int(ids[position + 1]) if position + 1 < len(ids) else None,
     )

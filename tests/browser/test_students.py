@@ -28,7 +28,7 @@ def test_a_regrade_a_comment_and_the_printed_sheet(page, api):
     expect(page.get_by_text("Good thinking")).to_be_visible()
     assert_accessible(page)
     page.emulate_media(media="print")
-    expect(page.get_by_text("2 points in all")).to_be_visible()
+    expect(page.locator(".figure")).to_have_text("2 out of 2")
     expect(page.get_by_role("button")).to_have_count(0)
 
 

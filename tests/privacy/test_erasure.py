@@ -19,8 +19,10 @@ from tests.support.site import on_one_database
 REMOVED_WITH_THE_STUDENT = {
     *("students", "responses", "grades", "offers", "picks", "kept_pairs", "released_comments"),
     *("held_grades", "fresh_second_marks", "screenfuls"),
+    *("student_passes", "regrade_requests", "decisions"),
 }
 REWRITTEN_OR_DISCARDED = {
+    "saved_replies",
     *("examples", "embeddings", "reusable_comments", "answered_calls", "gradebook_files"),
     *("uploads", "upload_parts", "sheets", "freezes", "blind_samples", "audits", "releases"),
 }
@@ -28,6 +30,7 @@ HOLDS_NO_STUDENT = {
     *("courses", "users", "memberships", "identities", "invitations", "credentials", "guesses"),
     *("exams", "prompts", "origins", "agreed_splits", "assignments", "frozen_sheets", "auditors"),
     *("viewings", "events", "second_markings"),
+    "hand_back_terms",
     "past_marks",  # Pairs of levels from an earlier sitting, under numbers that name nobody.
 }
 

@@ -73,6 +73,8 @@ def furnish_pages(api, admin, fill=as_usual):
         "/reset/{secret}": [urlsplit(reset).path],
         "/invitations/{secret}": [urlsplit(course.invitation).path],
         "/setup/{secret}": [],
+        "/my/link/{secret}": [urlsplit(course.link).path],
+        "/my/{student_id}": [],  # The link leads there.
     }
     special = {
         "/audits/{id}/grade": [f"/audits/{course.open_audit['id']}/grade"],

@@ -44,6 +44,9 @@ def furnish_course(site, owner, grader, member):
     ids["invitation"] = newest(site, Invitation)
 
     owner.post(f"{home}/releases")
+    *_, classmate, student = owner.post(f"{home}/student-links")["items"]
+    for name, link in (("link_secret", student), ("classmate_secret", classmate)):
+        ids[name] = link["url"].rpartition("/")[2]
     ids["audit"] = owner.post(f"{home}/audits", size=1, prompt=exam["prompts"][1]["id"])["id"]
     owner.grade(owner.get(f"/audits/{ids['audit']}/next"), 1)
     ids["reviewed"] = owner.grade(owner.get(f"{home}/review/next"), 1)["response"]

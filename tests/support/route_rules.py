@@ -56,11 +56,14 @@ ANYONE = [
     *get("/reset/{reset_secret}", "/invitations/{newcomer_secret}"),
     *send("POST /reset/{reset_secret}", password=NEW_PASSWORD),
     *send("POST /invitations/{newcomer_secret}", password=NEW_PASSWORD),
+    *get("/my/link/{link_secret}"),
+    *send("POST /my/sign-out"),
     # This install has an admin already, and no single sign-on.
     *get("/setup/{setup_secret}", "/sso/start", "/sso/callback", ends_in=403),
     *send("POST /setup/{setup_secret}", 403, email="first@example.org", password=NEW_PASSWORD),
 ]
 
+STUDENT = [*get("/my/{student}")]
 SIGNED_IN = [
     *get("/", "/account", "/courses", "/trash", "/uploads/new", "@/courses", "@/exams", "@/trash"),
     *send("POST /account/password", current=PASSWORD, password=NEW_PASSWORD),
@@ -96,6 +99,8 @@ VIEWER = [
     *under(EXAM, "/plan/forecast?amount=2&unit=answers /gradebook /results /releases"),
     *under(EXAM, "/releases/1/changes /marks.csv /totals.csv"),
     *under(EXAM, "/record /record/marks /record/grades.csv"),
+    *under(EXAM, "/hand-back /sheets"),
+    *get(f"@{EXAM}/hand-back"),
     *under(PROMPT, "/curve /mistakes /teach/advice"),
     *get("/responses/{free}", "/responses/{free}/writer", "@/responses/{free}/explanation"),
     *get("/students/{student}", "/students/{student}/sheet", "@/students/{student}"),
@@ -183,6 +188,11 @@ OWNER = [
     *send("POST /responses/{disputed}/settle", points=1, over="{disputed_grade}", scale_version=0),
     *under("/students/{student}", "/data /data.json"),
     *send("POST /students/{student}/erase", end_freeze=True),
+    *send(f"POST {EXAM}/hand-back", withdrawn=True),
+    *send(f"PATCH @{EXAM}/hand-back", withdrawn=True),
+    *send(f"POST {EXAM}/student-links", shape="slips"),
+    *send(f"POST @{EXAM}/student-links"),
+    *send("POST /students/{student}/link"),
     *send("POST /trash/{deleted}/restore"),
     *send("POST /trash/{deleted}/delete"),
     *under(f"@{COURSE}", "/invitations /record /record.csv"),
@@ -246,11 +256,14 @@ PEOPLE = ("anonymous", "outsider", "admin", "viewer", "grader", "owner", "read-o
 """The admin is not in the course. The last two are the owner's tokens: one read-only, and one
 tied to another course."""
 
+STUDENTS = ("student", "classmate")
+"""Each holds their own link. They fare as anyone anonymous, but for the first in `STUDENT`."""
 OK = None
 # fmt: off
 RULES = [
     # calls          anon outsider admin viewer grader owner read-only elsewhere
     (ANYONE,         (OK,  OK,     OK,   OK,    OK,    OK,   OK,       OK)),
+    (STUDENT,        (403, 403,    403,  403,   403,   403,  403,      403)),
     (SIGNED_IN,      (401, OK,     OK,   OK,    OK,    OK,   OK,       OK)),
     (WHOLE_ACCOUNT,  (401, OK,     OK,   OK,    OK,    OK,   403,      403)),
     (INVITEE,        (401, 403,    403,  403,   403,   OK,   403,      403)),

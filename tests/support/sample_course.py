@@ -101,6 +101,7 @@ class SampleCourse:
         api.put(f"{answer}/flag", flag=fill("flag", "Hard to read."))
         api.post(f"{answer}/regrades", points=2, reason=fill("reason", "On appeal."))
         api.post(f"{self.home}/releases")
+        self.link = api.post(f"{self.home}/student-links")["items"][0]["url"]
         student = api.items(f"{self.home}/totals")[0]["id"]
         self.ids.update(responses=first["id"], students=student, audits=audit["id"])
 

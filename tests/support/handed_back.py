@@ -1,0 +1,48 @@
+"""A small released exam whose students have their links."""
+
+from tests.support.api import long_csv
+from tests.support.forms import text_of
+
+ANSWERS = {
+    "ann": ("the tilt of the axis", "it melts"),
+    "ben": ("the tilt of the axis", "zz-ben it boils"),
+    "cat": ("zz-cat the sun is nearer", "zz-cat it freezes"),
+    "dan": ("it is the tilt of the axis", ""),
+}
+
+
+class HandedBack:
+    """Another system gave every answer 1 of 2, so no mark here depends on the model."""
+
+    def __init__(self, owner, visitor=None):
+        self.owner, self.visitor = owner, visitor
+        rows = [
+            (key, key.title(), f"Q{n}", text, 1 if text else "")
+            for key, texts in ANSWERS.items()
+            for n, text in enumerate(texts, 1)
+        ]
+        file = long_csv(rows, ("student", "name", "prompt", "answer", "predicted"))
+        self.exam = owner.upload(file, levels="0,1,2", predicted_column="predicted")
+        self.home = f"/exams/{self.exam['id']}"
+        self.ids = {(s["student"], s["prompt"]): s["id"] for s in owner.scores(self.exam)}
+        owner.put(f"{self.home}/overall", bands=[{"name": "Pass", "min_points": 3}])
+        self.release()
+        self.links = self.make_links()
+
+    def release(self):
+        return self.owner.post(f"{self.home}/releases")
+
+    def make_links(self, **fields):
+        made = self.owner.post(f"{self.home}/student-links", **fields)["items"]
+        return {one["student"]: one["url"] for one in made}
+
+    def set(self, **terms):
+        assert self.owner.client.patch(f"{self.home}/hand-back", json=terms).is_success
+
+    def open(self, key):
+        """The student's browser, and their page."""
+        browser = self.visitor().browser
+        return browser, browser.get(self.links[key])
+
+    def seen_by(self, key):
+        return text_of(self.open(key)[1].text)
