@@ -15,17 +15,20 @@ from app.accounts.permissions import Can
 from app.answers.matching import has_wording
 from app.db import upsert
 from app.errors import Conflict, Invalid, NotFound
+from app.exams.keys import key_of
 from app.exams.models import Embedding, Exam, Example, Prompt, Response
 from app.exams.overall import OverallRule, rule_of
 from app.exams.scales import Scale, listed
 from app.exams.service import exam_for, prompts_of
 from app.grading import scales
 from app.grading.freezing import set_rule, thaw
+from app.grading.keys import set_key
 from app.marks.embeddings import digest_of
 from app.marks.hand_marks import hand_marks
 from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import Source
+from app.scoring.text.keys.key import needs_capitals
 from app.scoring.text.twins import twin_key
 
 
@@ -119,7 +122,9 @@ def _reuse_prompt(
     # Where the new file has wording of its own, that is what its students were asked.
     text = prompt.text if has_wording(prompt) or not has_wording(earlier) else earlier.text
     reference = earlier.reference or prompt.reference
-    scales.set_wording(db, exam, prompt, text, reference, earlier.case_sensitive)
+    set_key(db, exam, prompt, key_of(prompt) or key_of(earlier))
+    capitals = earlier.case_sensitive or needs_capitals(key_of(prompt))
+    scales.set_wording(db, exam, prompt, text, reference, capitals)
     graded = _graded_answers(db, earlier)
     if graded:
         here = {"prompt_id": prompt.id, "scale_version": prompt.scale_version}

@@ -75,7 +75,7 @@ class Screen:
 
 def _waiting(hand: HandMarks, sample: BlindSample | None) -> Flags:
     """An open check's answers must be graded blind, so they can't be among these."""
-    return np.asarray(hand.unsettled & (hand.roster.row != NO_ROW) & ~drawn_in(sample, hand))
+    return np.asarray(hand.left_open & (hand.roster.row != NO_ROW) & ~drawn_in(sample, hand))
 
 
 def waiting_places(db: Session, exam: Exam, hand: HandMarks, later: Sequence[int]) -> Ints:
@@ -135,7 +135,7 @@ def screen_of(
         ],
         basis="machine" if by_machine else "reference" if prompt.reference.strip() else "class",
         answers=len(roster.response),
-        settled=int(np.count_nonzero(~hand.unsettled)),
+        settled=int(np.count_nonzero(~hand.left_open)),
         inherited=int(np.count_nonzero(hand.inherited)),
     )
 

@@ -87,6 +87,10 @@ class Prompt(Numbered):
     reference: Mapped[str] = mapped_column(default="")
     """Model answers, one a line."""
     case_sensitive: Mapped[bool] = mapped_column(default=False)
+    key: Mapped[dict[str, Any] | None]
+    """A stored `Key`."""
+    capitals_since: Mapped[dict[str, Any] | None]
+    """The ids of the newest `grade` and `response` when a key made capitals matter."""
     strategy: Mapped[str] = mapped_column(default="default")
     encoder: Mapped[str | None]
     """What embeds the answers. Without one the model works on n-grams alone."""

@@ -23,6 +23,7 @@ from app.grading.verdicts import (
     scope_of,
     with_odd_twins_apart,
 )
+from app.marks.capitals import former_twins
 from app.marks.hand_marks import HandMarks, grades_in, hand_marks
 from app.marks.models import Grade, Kind, Scope
 from app.marks.samples import InOpenCheck, drawn_in, open_sample
@@ -147,9 +148,12 @@ def hand_over(db: Session, prompt: Prompt, student_id: int) -> None:
             heirs[key] = response_id
     is_opinion = (Grade.scope == Scope.NOBODY) & Grade.kind.in_((Kind.SECOND, Kind.AUDIT))
     for response_id, key in leaving.items():
+        shared = update(Grade).where(
+            Grade.response_id == response_id, (Grade.scope == Scope.TEXT) | is_opinion
+        )
         if key in heirs:
-            db.execute(
-                update(Grade)
-                .where(Grade.response_id == response_id, (Grade.scope == Scope.TEXT) | is_opinion)
-                .values(response_id=heirs[key])
-            )
+            db.execute(shared.values(response_id=heirs[key]))
+        elif since := prompt.capitals_since:
+            earlier = shared.where(Grade.id <= since["grade"])
+            if twins := set(former_twins(db, prompt).get(response_id, ())) - leaving.keys():
+                db.execute(earlier.values(response_id=min(twins)))

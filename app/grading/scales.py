@@ -8,6 +8,7 @@ from sqlalchemy import case, literal, select, update
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict, Invalid
+from app.exams.keys import key_of
 from app.exams.models import Exam, Prompt, Response
 from app.exams.scales import Scale, level_for_blanks, level_of, listed
 from app.grading.freezing import thaw
@@ -19,6 +20,7 @@ from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import Source
 from app.scoring.learner.selection import STRATEGIES
+from app.scoring.text.keys.key import needs_capitals
 from app.scoring.text.twins import twin_key
 from app.tables import ExactPoints
 
@@ -100,11 +102,14 @@ def set_wording(
     db: Session, exam: Exam, prompt: Prompt, text: str, reference: str, case_sensitive: bool
 ) -> None:
     if case_sensitive != prompt.case_sensitive:
+        if needs_capitals(key_of(prompt)):
+            raise Conflict("Capital letters matter to this question’s key. Change the key first.")
         if open_sample(db, exam):
             raise Conflict("Which answers count as the same can’t change while a check is open.")
         if not case_sensitive:
             _require_capitals_unused(hand_marks(db, prompt))
         thaw(db, exam, f"Which answers to “{prompt.name}” are the same changed.", [prompt.id])
+        prompt.capitals_since = None
     wording = (text, reference, case_sensitive)
     if wording != (prompt.text, prompt.reference, prompt.case_sensitive):
         prompt.text, prompt.reference, prompt.case_sensitive = wording

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session, aliased
 
 from app.caching import keep, recall
 from app.exams.models import Exam, Prompt, Response
+from app.marks.capitals import with_former_twins
 from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import Given, Resolution, resolve
 from app.marks.roster import roster_of
@@ -80,7 +81,7 @@ def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolu
         .where(Grade.prompt_id == prompt.id, which)
         .where((Grade.scope != Scope.NOBODY) | (Grade.kind == Kind.AUDIT))
         .order_by(Grade.id)
-    )
+    ).all()
 
     @cache
     def level_now(level: int | None, scale_version: int) -> int:
@@ -91,6 +92,7 @@ def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolu
         Given(grade_id, *roster.whereabouts[response_id], level_now(level, version), *rest)
         for grade_id, response_id, level, version, *rest in stored
     ]
+    grades = with_former_twins(db, prompt, roster, grades, [one.response_id for one in stored])
     return resolve(roster, grades, prompt.blank_level)
 
 

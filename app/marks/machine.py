@@ -89,6 +89,10 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     level, source, waiting = hand.level.copy(), hand.source.copy(), hand.unsettled
     confidence = np.full(len(level), np.nan, np.float32)
     probabilities = np.full((len(level), len(scale)), 1 / len(scale), np.float32)
+
+    keyed = hand.keyed
+    level[keyed], source[keyed], confidence[keyed] = roster.key_level[keyed], Source.KEY, 1
+    waiting &= ~keyed
     probabilities[~waiting] = np.eye(len(scale))[level[~waiting]]
 
     external, pairs = waiting & (roster.predicted != NO_LEVEL), 0

@@ -1,7 +1,7 @@
 """An exam's marks by another system, taken together, and the random batch that tests them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -107,8 +107,10 @@ def external_marks_of(db: Session, exam: Exam, marks: ExamMarks) -> ExternalMark
 def informed_table(
     marks: ExamMarks, external: ExternalMarks | None
 ) -> tuple[MarkTable, OtherSystem | None]:
-    """The marks, with probabilities that draw on each student's other marks and grades."""
-    if external is None:
-        return marks.table, None
-    system = external.system()
-    return system.update(marks.table), system
+    """The marks as review sees them. A key's need none, and the chances of another system's draw
+    on each student's other marks and grades.
+    """
+    system = external.system() if external else None
+    table = system.update(marks.table) if system else marks.table
+    source = np.where(table.source == Source.KEY, Source.RULE.value, table.source)
+    return replace(table, source=source), system

@@ -28,14 +28,15 @@ class PromptProgress:
     """Graded, twins of those, and blank."""
     by_model: int
     by_other_system: int
+    by_key: int
     unmarked: int
     forecast: Forecast | None
-    """Of all its marks, counting hand-given ones as right and missing ones as wrong."""
+    """Of all its marks, counting a person's and a key's as right and missing ones as wrong."""
     model_forecast: Forecast | None
 
     @property
     def by_machine(self) -> int:
-        return self.by_model + self.by_other_system
+        return self.by_model + self.by_other_system + self.by_key
 
     @property
     def is_teachable(self) -> bool:
@@ -69,7 +70,7 @@ def progress_of(prompt: Prompt, sheet: Sheet) -> PromptProgress:
     by_hand = sum(counts[source] for source in SETTLED)
     by_model, by_other, unmarked = (counts[s] for s in (Source.MODEL, Source.EXTERNAL, Source.NONE))
     parts = [
-        (Forecast(1.0, 1.0, 1.0), by_hand),
+        (Forecast(1.0, 1.0, 1.0), by_hand + counts[Source.KEY]),
         (sheet.forecast, by_model),
         (sheet.external_forecast, by_other),
         (Forecast(0.0, 0.0, 0.0), unmarked),
@@ -83,6 +84,7 @@ def progress_of(prompt: Prompt, sheet: Sheet) -> PromptProgress:
         by_hand=by_hand,
         by_model=by_model,
         by_other_system=by_other,
+        by_key=counts[Source.KEY],
         unmarked=unmarked,
         forecast=None if too_early else combine(*zip(*known, strict=True)),
         model_forecast=sheet.forecast if by_model else None,

@@ -75,6 +75,18 @@ class Resolution:
     def unsettled(self) -> Flags:
         return np.asarray(self.source == Source.NONE)
 
+    @property
+    def keyed(self) -> Flags:
+        """Those whom the key marks. What a person is to mark again doesn't go back to it."""
+        again = [row for row, grade in self.of_text.items() if grade.level == NO_LEVEL]
+        is_read = (self.roster.key_level != NO_LEVEL) & ~np.isin(self.roster.row, again)
+        return np.asarray(is_read & self.unsettled & ~self.apart)
+
+    @property
+    def left_open(self) -> Flags:
+        """Those on which a teacher's time is well spent."""
+        return self.unsettled & ~self.keyed
+
     def grade_at(self, place: int) -> Given | None:
         return self.grades.get(int(self.grade_id[place]))
 

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.caching import remember
+from app.exams.keys import marker_of
 from app.exams.models import Example, Prompt, Response
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.scoring.text.twins import twin_key
@@ -30,6 +31,8 @@ class Roster:
     blank: Flags
     predicted: Ints
     """The level that another system gave it, or else its text, or NO_LEVEL."""
+    key_level: Ints
+    """The level that the prompt's key gives its text, or NO_LEVEL."""
     texts: list[str]
     """One for each group of twins: the rows of the model's pool.
 
@@ -122,11 +125,20 @@ def _load(db: Session, prompt: Prompt) -> Roster:
         row=row,
         blank=(row == NO_ROW) & np.array([one.text is not None for one in responses], bool),
         predicted=np.where(first == NO_PLACE, NO_LEVEL, predicted[first]),
+        key_level=_key_levels(prompt, texts)[row],
         texts=texts,
         example_level=example_level,
         example_confirmed=example_confirmed,
         whereabouts=whereabouts,
     )
+
+
+def _key_levels(prompt: Prompt, texts: list[str]) -> Ints:
+    # The extra last place is where NO_ROW points.
+    levels = np.full(len(texts) + 1, NO_LEVEL)
+    if marker := marker_of(prompt):
+        levels[:-1] = [marker.mark(text)[0] for text in texts]
+    return levels
 
 
 def first_twins(row: Ints, among: Flags) -> Ints:

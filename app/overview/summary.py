@@ -99,10 +99,11 @@ class ExamSummary:
             return Step("teach", f"Teach “{name}”", f"{page}/teach")
         if any(one.unmarked for one in self.prompts if one.prompt.id in self.closed):
             return Step("teach", "Wait for the other graders’ questions", f"{home}/team")
-        if self.by_machine and self.budget.left:
+        to_review = any(one.by_machine > one.by_key for one in self.prompts)
+        if to_review and self.budget.left:
             return Step("review", "Review the marks that matter most", f"{home}/review")
         if self.by_machine and not self.findings:
-            if not self.frozen and self.budget.total is None:
+            if to_review and not self.frozen and self.budget.total is None:
                 return Step("review", "Say how much time you have for review", f"{home}/plan")
             size = f"?size={self.split.audit_size}" if self.split and self.split.audit_size else ""
             return Step("check", "Check the machine’s marks", f"{home}/check{size}")

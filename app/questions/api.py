@@ -62,6 +62,7 @@ class ReasonsOut(BaseModel):
     confidence: float | None
     similar: list[SimilarOut]
     phrases: list[PhraseOut]
+    key: str | None = Field(description="Why the key gave the mark, or left the answer open.")
 
 
 class TextIn(BaseModel):
@@ -70,7 +71,7 @@ class TextIn(BaseModel):
 
 class PredictionOut(BaseModel):
     points: Points | None = Field(description="Null while there are too few grades.")
-    source: str = Field(description="`twin`, `rule`, `model` or `none`.")
+    source: str = Field(description="`twin`, `rule`, `key`, `model` or `none`.")
     confidence: float | None = Field(description="The model's own estimate, for its marks.")
     feedback: str = Field(description="The level's text for students.")
 
@@ -118,4 +119,5 @@ def explain_mark(db: Db, caller: TokenHolder, response_id: Id) -> ReasonsOut:
             for one in reasons.similar
         ],
         phrases=[PhraseOut(text=one.text, effect=one.effect) for one in reasons.phrases],
+        key=reasons.key,
     )

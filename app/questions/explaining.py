@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.errors import NotFound
+from app.exams.keys import marker_of
 from app.exams.models import Exam, Response
 from app.exams.scales import Level
 from app.marks.reading import prompt_marks_for
@@ -38,6 +39,8 @@ class Reasons:
     flags: frozenset[str] = frozenset()
     """The names of the learner's reasons for a person to look."""
     confirmed: bool = False
+    key: str | None = None
+    """Why the key gave the mark, or left the answer open."""
     outdated: bool = False
     """The mark is frozen or kept from earlier, and the model explained would now give another."""
 
@@ -62,8 +65,12 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
         hand.roster.row[place],
     )
     mark = None if level == NO_LEVEL else sheet.scale[level]
+    why = None
+    if source is Source.KEY or (hand.unsettled[place] and hand.roster.key_level[place] == NO_LEVEL):
+        marker = marker_of(marks.prompt)
+        why = marker.mark(response.text)[1].why if marker and response.text else None
     if source is not Source.MODEL or row == NO_ROW:
-        return Reasons(mark, source, [], confirmed=bool(hand.confirmed[place]))
+        return Reasons(mark, source, [], confirmed=bool(hand.confirmed[place]), key=why)
     model = marks.model(db)
     found = explain(model, int(row))
     return Reasons(
@@ -76,6 +83,7 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
             for one in found.neighbours
         ),
         phrases=found.phrases,
+        key=why,
         first_guess=found.first_guess,
         flags=frozenset(str(flag.name) for flag in found.flags),
         outdated=bool(model.predict().levels[row] != level),

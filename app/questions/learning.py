@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.caching import remember
+from app.exams.keys import suggestion_for
 from app.exams.scales import Level
 from app.marks.hand_marks import HandMarks
 from app.marks.progress import PromptProgress
@@ -59,6 +60,10 @@ def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advic
     home, teach = f"/exams/{prompt.exam_id}", f"/prompts/{prompt.id}/teach"
     if progress.by_hand == progress.answers:
         return [Advice("Every answer is marked by hand.", "Back to the exam", home)]
+    if progress.by_hand + progress.by_key == progress.answers:
+        return [
+            Advice("The key and your grades have marked every answer.", "Back to the exam", home)
+        ]
     if progress.unmarked:
         advice = [Advice("The machine needs a few grades before it can mark.", "Teach", teach)]
     elif progress.is_taught:
@@ -66,6 +71,11 @@ def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advic
         advice = [Advice(text, "Back to the exam", home)]
     else:
         advice = [Advice("More grades will still improve the marks.", "Teach", teach)]
+    if prompt.key:
+        return advice
+    if suggestion_for(prompt):
+        text = "The model answer is a quantity, so a key can mark most answers at once."
+        advice.insert(0, Advice(text, "See the key", f"/prompts/{prompt.id}/key"))
     unseen = [share.level for share in shares if share.examples == 0]
     if len(unseen) < len(shares):
         search = f"{home}/answers?{urlencode({'prompt': prompt.id})}"

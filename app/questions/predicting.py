@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.caching import remember
 from app.db import stop_reading
+from app.exams.keys import marker_of
 from app.exams.models import Exam, Prompt
 from app.exams.scales import Level
 from app.marks.embeddings import encoder_named
 from app.marks.reading import PromptMarks, prompt_marks_for
-from app.scoring.arrays import Source
+from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.text.encoder import Embeddings, EncoderUnavailable
 from app.scoring.text.twins import twin_key
 
@@ -28,7 +29,13 @@ def predict(db: Session, caller: Caller, exam: Exam, prompt: Prompt, text: str) 
     key = twin_key(text, case_sensitive=prompt.case_sensitive)
     if not key:
         return Predicted(prompt.scale[prompt.blank_level], Source.RULE)
-    return _like_its_twins(marks, key) or _by_model(db, marks, text)
+    found = _like_its_twins(marks, key) or _by_key(prompt, text)
+    return found or _by_model(db, marks, text)
+
+
+def _by_key(prompt: Prompt, text: str) -> Predicted | None:
+    level = marker.mark(text)[0] if (marker := marker_of(prompt)) else NO_LEVEL
+    return None if level == NO_LEVEL else Predicted(prompt.scale[level], Source.KEY, 1.0)
 
 
 class _Rows(dict[str, int]):

@@ -16,7 +16,7 @@ from app.marks.samples import open_sample
 from app.queues.budget import budget_of
 from app.queues.pick_reasons import RANDOM_BATCH, PickReason, keep_reason, reason_for
 from app.queues.queue import Queue
-from app.scoring.arrays import Ints
+from app.scoring.arrays import Ints, Source
 from app.scoring.review.reward import DEFAULT_STRATEGY, next_review
 
 
@@ -43,7 +43,7 @@ class ReviewQueue(Queue):
             if is_blind(db, self.caller, exam):
                 # Any other order would tell an auditor which marks the machine doubts.
                 strategy = "random"
-        available = ~table.settled
+        available = ~table.settled & (table.source != Source.KEY)
         if len(avoid):
             available &= ~twins_among(table.response, table.group, avoid)
         external = external_marks_of(db, exam, marks)

@@ -39,7 +39,7 @@ class TeachQueue(Queue):
     def next_id(self, avoid: Ints) -> int | None:
         hand = hand_marks(self.db, self.prompt)
         roster = hand.roster
-        waiting = hand.unsettled & ~roster.twins_of(avoid)
+        waiting = hand.left_open & ~roster.twins_of(avoid)
         if (available := roster.rows_with(waiting & ~hand.apart)).any():
             model = model_of(self.db, self.prompt, hand)
             rng = np.random.default_rng([self.prompt.seed, len(hand.taught_rows)])

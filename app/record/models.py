@@ -48,6 +48,7 @@ class Action(StrEnum):
     CHECK_WITHDRAWN = "check withdrawn"
     RETRAINED = "marks unfrozen"
     SCALE_CHANGED = "scale changed"
+    KEY_CHANGED = "key changed"
     RULE_CHANGED = "rule changed"
     ASSIGNED = "question assigned"
     SECOND_MARKING_SET = "second marking set"

@@ -23,9 +23,10 @@ class Source(IntEnum):
     RULE = 3
     MODEL = 4
     EXTERNAL = 5
+    KEY = 6
 
 
-MACHINE = (Source.MODEL, Source.EXTERNAL)
+MACHINE = (Source.MODEL, Source.EXTERNAL, Source.KEY)
 SETTLED = (Source.HUMAN, Source.TWIN, Source.RULE)
 
 

@@ -29,6 +29,7 @@ Table = Literal["events", "marks", "grades"]
 NOT_PEOPLE = {
     Source.MODEL: "Markbound’s model",
     Source.EXTERNAL: "the other system",
+    Source.KEY: "the question’s key",
     Source.RULE: "the rule for blank answers",
     Source.TWIN: "an earlier exam’s grade",
     Source.NONE: None,

@@ -101,7 +101,7 @@ def test_a_small_class_is_sent_to_mark_everything(teacher):
 def progress(prompt_id, graded, right):
     prompt = Prompt(id=prompt_id, levels=[{"points": 0}, {"points": 10_000}])
     forecast = Forecast(right, right - 0.05, right + 0.05)
-    return PromptProgress(prompt, 1000, graded, graded, 1000 - graded, 0, 0, forecast, forecast)
+    return PromptProgress(prompt, 1000, graded, graded, 1000 - graded, 0, 0, 0, forecast, forecast)
 
 
 def test_teaching_goes_where_it_gains_most_and_stops_when_it_no_longer_pays():

@@ -117,6 +117,7 @@ VIEWER = [
     *send(f"POST @{EXAM}/gradebook", file=GRADEBOOK, item="Quiz (2)"),
     *send(f"POST @{EXAM}/gradebook/preview", file=GRADEBOOK, item="Quiz (2)"),
     *send(f"POST @{PROMPT}/predictions", text="it melts"),
+    *get(f"@{PROMPT}/key", ends_in=404),
 ]
 
 GRADER = [
@@ -180,7 +181,9 @@ OWNER = [
     *send(f"POST {EXAM}/releases", shown="{stamp}"),
     *send(f"POST {EXAM}/second-marking", percent=10),
     *send(f"POST {EXAM}/uploads", file=ANSWERS),
-    *under(PROMPT, "/copy /settings"),
+    *under(PROMPT, "/copy /settings /key"),
+    *send(f"POST {PROMPT}/key", do="save", words="it melts"),
+    *send(f"POST {PROMPT}/key/preview", words="it melts"),
     *send(f"POST {PROMPT}/examples/remove"),
     *send(f"POST {PROMPT}/settings", strategy="default", text="Why?"),
     *send(f"POST {PROMPT}/scale", scale_version=0, points=[0, 1, 2], **LEVELS),
@@ -231,6 +234,8 @@ OWNER = [
     *send(f"PUT @{PROMPT}/scale", levels=[{"points": points} for points in range(4)]),
     *send(f"PUT @{PROMPT}/graders", graders=["{member}"]),
     *send(f"DELETE @{PROMPT}/examples"),
+    *send(f"PUT @{PROMPT}/key", kind="words", accepted=["it melts"]),
+    *send(f"DELETE @{PROMPT}/key"),
     *send("POST @/responses/{disputed}/settle", points=1),
     *under("@/students/{student}", "/export /erasure"),
     *send("DELETE @/students/{student}?end_freeze=true"),

@@ -57,7 +57,8 @@ def done(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
         "answers/groups_done.html",
         exam=exam,
         left=screens.unfinished(db, caller, exam),
-        unsettled=sum(int(np.count_nonzero(hand.unsettled)) for hand in hands),
+        unsettled=sum(int(np.count_nonzero(hand.left_open)) for hand in hands),
+        by_key=sum(int(np.count_nonzero(hand.keyed)) for hand in hands),
         last=screens.last_grade(db, caller, exam),
     )
 
@@ -85,6 +86,7 @@ def groups(
         prompt=prompt,
         prompts=prompts_of(db, exam),
         screen=screen,
+        by_key=int(np.count_nonzero(hand_marks(db, prompt).keyed)),
         url=_url(prompt.id, later),
         later=later,
         onward=_onward(db, caller, exam, prompt),

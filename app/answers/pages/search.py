@@ -32,7 +32,7 @@ class Asked(BaseModel):
     prompt: Id | None = None
     q: str = Field(default="", max_length=500)
     level: Points | None = None
-    source: Literal["human", "twin", "rule", "model", "external", "none"] | None = None
+    source: Literal["human", "twin", "rule", "key", "model", "external", "none"] | None = None
     confidence: float | None = Field(default=None, gt=0, le=1)
     flagged: bool = False
     distinct: bool = False

@@ -5,6 +5,7 @@ from typing import Any
 
 from app.errors import Conflict
 from app.exams.models import Response
+from app.exams.service import prompts_of
 from app.grading.assignments import closed_prompt_ids
 from app.marks.blindness import is_blind
 from app.marks.models import Grade
@@ -27,6 +28,7 @@ def _describe(queue: ReviewQueue, last: Grade | None) -> dict[str, Any]:
         "budget": budget_of(db, exam),
         "blind": is_blind(db, caller, exam),
         "reason": reason,
+        "has_keys": any(prompt.key for prompt in prompts_of(db, exam)),
         "has_share": bool(closed_prompt_ids(db, caller, exam)),
     }
 

@@ -17,13 +17,14 @@ router = page_router()
 
 def _describe(queue: TeachQueue, _last: Grade | None) -> dict[str, Any]:
     db, prompt = queue.db, queue.prompt
-    unsettled = hand_marks(db, prompt).unsettled
+    hand = hand_marks(db, prompt)
     closed = closed_prompt_ids(db, queue.caller, queue.exam)
     mine = [one for one in prompts_of(db, queue.exam) if one.id not in closed]
     return {
         "prompt": prompt,
-        "answers": len(unsettled),
-        "by_hand": int(np.count_nonzero(~unsettled)),
+        "answers": len(hand.level),
+        "by_hand": int(np.count_nonzero(~hand.unsettled)),
+        "by_key": int(np.count_nonzero(hand.keyed)),
         "following": next((one for one in mine if one.id > prompt.id), None),
     }
 

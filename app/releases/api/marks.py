@@ -21,7 +21,7 @@ from app.web.pages import attachment
 
 router = APIRouter(tags=["marks"])
 
-SourceName = Literal["human", "twin", "rule", "model", "external", "none"]
+SourceName = Literal["human", "twin", "rule", "key", "model", "external", "none"]
 WhichRelease = Annotated[Which, Query()]
 IfPointsAreMissing = Annotated[
     MissingPoints,

@@ -107,4 +107,6 @@ def _judge_of(key: Key, capitals: bool) -> Judge:
             key.accepted, strict=key.strict, capitals=capitals, complete=key.complete
         ).judge
     amount, also = Amount(key.value, key.tolerance), set(map(words_of, key.accepted))
-    return lambda text: right(Why.ACCEPTED) if also and words_of(text) in also else amount.judge(text)
+    return lambda text: (
+        right(Why.ACCEPTED) if also and words_of(text) in also else amount.judge(text)
+    )

@@ -67,7 +67,8 @@ def units_in(text: str) -> tuple[Unit, ...]:
         return ()
     for pattern, plain in _SPELLED_OUT:
         text = pattern.sub(plain, text)
-    choices, at, sign = [], 0, 1
+    choices: list[list[list[tuple[Unit, int]]]] = []
+    at, sign = 0, 1
     while at < len(text):
         if not (found := _FACTOR.match(text, at)) or len(choices) == _MOST_NAMES:
             return ()

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from os.path import commonprefix
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from app.scoring.text.keys.judgement import Addition, BadKey, Judgement, Why, right, unsure, wrong
 from app.scoring.text.tokens import token_pattern
@@ -107,14 +106,16 @@ class NamedItems:
 
     def judge(self, text: str) -> Judgement:
         named: list[int] = []
-        unknown, doubt = [], None
+        unknown: list[Addition] = []
+        doubt = None
         for piece, items in self._pieces(_loose(words_of(_NUMBERING.sub(",", text)))):
             if items:
                 named += items
                 continue
             like = [i for name, i in self._item_of.items() if _may_mean(" ".join(piece), name)]
             if len(piece) <= self._longest + 1 and all(map(_is_word, piece)):
-                unknown.append(Addition(" ".join(piece), self._names[like[0]] if like else ""))
+                unknown += [Addition(" ".join(piece), self._names[item]) for item in like[:1]]
+                unknown.append(Addition(" ".join(piece)))
             if len(piece) > 1:
                 doubt = Why.UNREAD
             elif like:
@@ -157,7 +158,10 @@ def _may_mean(typed: str, accepted: Words) -> bool:
     if len(accepted) > 1 and typed in "".join(word[0] for word in accepted):
         return True
     for meant in {*accepted, "".join(accepted)}:
-        shared, likeness = len(commonprefix([typed, meant])), OSA.normalized_similarity(typed, meant)
+        shared, likeness = (
+            Prefix.similarity(typed, meant),
+            OSA.normalized_similarity(typed, meant),
+        )
         shorter, longer = sorted([typed, meant], key=len)
         is_part = len(shorter) >= _STEM and shorter in longer
         if is_part or shared >= _STEM or likeness > 0.5 or (shared and likeness > 0.4):
