@@ -71,16 +71,20 @@ class Attempts:
 
         `part` tells apart the rows of one attempt, where it has several.
         """
-        student, groups = self._roster.student, dict[Hashable, list[Row]]()
+        student, firsts = self._roster.student, dict[Hashable, Row]()
+        repeated: dict[Hashable, list[Row]] = {}
         for row in rows:
-            groups.setdefault((student(row), part and part(row)), []).append(row)
-        rivals = {key: self._ties(group) for key, group in groups.items() if len(group) > 1}
+            first = firsts.setdefault(key := (student(row), part and part(row)), row)
+            if first is not row:
+                repeated.setdefault(key, [first]).append(row)
+        rivals = {key: self._ties(group) for key, group in repeated.items()}
         self._ask_or_tell([ties for ties in rivals.values() if self._is_several(ties)])
-        groups.update({key: self._chosen(ties) for key, ties in rivals.items()})
+        chosen = {key: self._chosen(ties) for key, ties in rivals.items()}
         if part and not self._marks_all:
-            return [(student(row), row) for [row] in groups.values()]
+            firsts.update({key: group[0] for key, group in chosen.items()})
+            return [(student(row), row) for row in firsts.values()]
         counted = []
-        for group in groups.values():
+        for group in (chosen.get(key) or [first] for key, first in firsts.items()):
             stamps: set[str] = set()
             for ordinal, row in enumerate(group, 1):
                 stamp = self._stamp(row, is_whole=part is None)

@@ -35,7 +35,12 @@ def take_questions(reading: Reading, pick: Pick | None = None) -> None:
         raise Ambiguous(f"{cause}. Which should be marked?", parameter="questions", choices=choices)
     if others := [question.name for question in questions if not question.taken]:
         is_guess = asked is None and pick is None
-        cause = "do not look like free-text questions" if is_guess else "were not chosen"
+        looks = (
+            "look like ones that the LMS marks"
+            if reading.from_lms
+            else "do not look like free-text questions"
+        )
+        cause = looks if is_guess else "were not chosen"
         reading.report.leave_out(f"Not marked here, as they {cause}: {listed(others)}")
 
 

@@ -39,6 +39,7 @@ def time_stamp(text: str) -> str:
     return f"{'?' if _DAY_AND_MONTH.match(text) else '@'}{time:%Y-%m-%d %H:%M}"
 
 
+@lru_cache(maxsize=4096)
 def parse_worded_time(text: str) -> datetime | None:
     """A date whose month is a word in any language."""
     import dateparser  # Slow to load, and seldom needed.

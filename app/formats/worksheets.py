@@ -35,8 +35,9 @@ class Worksheet:
 
 
 def worksheet_in(table: Table) -> Worksheet | None:
-    rows, width = [row.cells for row in table.rows[:200]], len(table.header)
-    if width < 7 or not rows or not all(_PARTICIPANT.fullmatch(cells[0].strip()) for cells in rows):
+    opening, width = table.rows[:200], len(table.header)
+    rows = [cells for _, cells in opening if _PARTICIPANT.fullmatch(cells[0].strip())]
+    if width < 7 or 2 * len(rows) <= len(opening):
         return None
     columns = [{cells[at].strip() for cells in rows} for at in range(width)]
     times = [

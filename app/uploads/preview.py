@@ -21,11 +21,7 @@ class QuestionSummary:
 
     @property
     def tells_scale(self) -> bool:
-        is_stated = self.question.max_points and self.question.worth in (
-            None,
-            self.question.max_points,
-        )
-        return bool(is_stated or self.graded or self.predicted)
+        return bool(self.question.max_points or self.graded or self.predicted)
 
 
 def summarise(file: AnswerFile) -> list[QuestionSummary]:

@@ -11,11 +11,12 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, require_may_upload
 from app.accounts.models import User
+from app.caching import keep, recall
 from app.db import is_writing, stop_reading
 from app.errors import Conflict, Invalid, NotFound
 from app.exams.models import Exam
 from app.exams.overall import OverallRule, Quiz
-from app.formats.answers import AnswerFile, Parsed, ReadOptions, parse
+from app.formats.answers import AnswerFile, Parsed, ReadOptions, answers_in, parse
 from app.formats.decoding import CODE_PAGES
 from app.record.models import Action
 from app.record.service import note
@@ -70,6 +71,31 @@ class Received(NamedTuple):
 
 def parsed_of(upload: Upload) -> Parsed:
     return _PARSED.validate_json(zlib.decompress(upload.rows))
+
+
+class _Held(NamedTuple):
+    file: AnswerFile | None
+
+    @property
+    def nbytes(self) -> int:
+        return sum(300 + len(one.text or "") for one in self.file.answers) if self.file else 0
+
+
+def file_of(db: Session, upload: Upload) -> AnswerFile:
+    """A new exam's file, as its options read it. Showing it and saving it share one reading."""
+    held = recall(("upload", upload.id), upload.version)
+    if isinstance(held, _Held) and held.file:
+        return held.file
+    parsed = parsed_of(upload)
+    stop_reading(db)
+    file = answers_in(parsed, ReadOptions.model_validate(upload.options))
+    hold(upload, file)
+    return file
+
+
+def hold(upload: Upload, file: AnswerFile | None) -> None:
+    """Keep it in memory for the next request, or with None let it go."""
+    keep(("upload", upload.id), upload.version, _Held(file))
 
 
 def upload_for(db: Session, caller: Caller, upload_id: int, version: int | None = None) -> Upload:
@@ -142,6 +168,7 @@ def create_exam(db: Session, upload: Upload, draft: Draft) -> Exam:
     db.add(Origin(exam_id=exam.id, options=upload.options | told, targets=became, essays=essays))
     db.add_all(UploadPart(upload_id=upload.id, count=size, rows=rows) for size, rows in draft.parts)
     Received(b"", b"", b"").keep_in(upload)
+    hold(upload, None)
     upload.exam_id = exam.id
     detail = f"“{exam.name}” (students: {len(file.people):,}; answers: {len(file.answers):,})"
     uploader = db.get_one(User, upload.user_id)

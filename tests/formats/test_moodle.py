@@ -205,3 +205,26 @@ def test_an_answer_that_moodles_workbook_holds_as_a_formula_is_not_blank():
         sheet.write_formula(2, 1, "=1+1", value=2)
 
     assert [answer.text for answer in read(output.getvalue()).answers] == ["= y is bigger", "2"]
+
+
+def test_an_answer_that_moodle_could_not_mark_earns_nothing():
+    responses, grades = quiz.responses(), quiz.grades()
+    responses[2][-1], grades[2][-1] = "a hundred", "-"
+
+    assert with_grades(responses, grades).students[1].question_points[BOIL] == 0
+
+
+def test_columns_that_were_moved_keep_their_meaning():
+    responses, grades = quiz.responses(), quiz.grades()
+    plain = with_grades(responses, grades)
+
+    moved = with_grades([row[::-1] for row in responses], [[*r[:8], *r[:7:-1]] for r in grades])
+
+    assert by_student(moved) == by_student(plain)
+    assert {q.name: q.worth for q in moved.questions} == {q.name: q.worth for q in plain.questions}
+
+
+def test_a_lone_row_with_right_answers_is_not_read_as_questions():
+    header, _, ann, *_ = quiz.responses(shown=("response", "right"))
+
+    assert by_student(read([header, ann]))["ann@example.org", "Response 2"] == "x<y since y>0"

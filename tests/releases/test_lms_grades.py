@@ -87,6 +87,8 @@ def test_moodle_gets_its_own_grades_with_the_best_attempt_counting(teacher):
     assert totals(teacher, exam, "band", limit=1)["ann@example.org"] == "Perfect"
     assert sum(one["students"] for one in teacher.get(f"{home}/overall/distribution")["bins"]) == 3
 
+    assert "3 is worth 4.29" in text_of(teacher.page(f"{home}/results"))
+
     teacher.post(f"{home}/releases")
     [second] = [s for s in teacher.scores(exam) if s["attempt"] == 2 and s["prompt"] == quiz.ICE]
     teacher.post(f"/responses/{second['id']}/regrades", points=3, reason="Misread")
@@ -229,3 +231,14 @@ def test_a_scale_that_may_be_one_number_is_asked_about(teacher, typed, status):
     form = {"files": {"file": long_csv([("s1", "Q", "ice")])}, "data": {"levels": typed}}
 
     assert teacher.client.post("/exams/preview", **form).status_code == status
+
+
+@on_one_database
+def test_an_assignments_worksheet_and_gradebook_get_its_share_of_100(teacher):
+    sheet = as_csv(quiz.worksheet())
+    exam = teacher.upload(sheet, levels="0-5")
+    mark(teacher, exam, lambda text: 4 if "sugar" in text else 2)
+
+    expected = {"ann@example.org": 80, "bo@example.org": 40}
+    assert values(fill(teacher, exam, sheet, "Grade"), "Grade") == expected
+    assert values(fill(teacher, exam, quiz.gradebook())) == expected

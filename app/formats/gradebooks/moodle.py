@@ -80,11 +80,12 @@ def id_columns(table: Table) -> dict[str, int | None]:
 
 def feedback_column(table: Table, item: Item) -> int | None:
     """The last view, and the only one with empty cells: a missing grade is a dash."""
-    view, columns = [*_views(table).items()][-1]
+    views = _views(table)
+    view = "feedback" if "feedback" in views else [*views][-1]
     is_feedback = view == "feedback" or (
-        view != _points_view(table) and "" in _cells(table, columns)
+        view != _points_view(table) and "" in _cells(table, views[view])
     )
-    return columns.get(item.title) if is_feedback else None
+    return views[view].get(item.title) if is_feedback else None
 
 
 def write(table: Table, item: Item, changes: list[Change]) -> Download:

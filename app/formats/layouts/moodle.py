@@ -1,7 +1,8 @@
 """Moodle's Responses report: numbered slots, whose question may differ for each student."""
 
+import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,6 +21,12 @@ _TRUE_OR_FALSE = frozenset(
     {"true", "false", "wahr", "falsch", "vrai", "faux", "verdadero", "falso"}
 )
 _MATCHING_LISTS = re.compile(r"\{[^{}]*\} -> \{[^{}]*\}\s*\Z")
+
+
+class _Heading(NamedTuple):
+    column: int
+    words: str
+    label: str
 
 
 class _Slot(NamedTuple):
@@ -48,6 +55,7 @@ def read(reading: Reading) -> None:
 
     stems = _choice_stems([row for _, row in rows], slots)
     wordings, awaited = Wordings(reading, html=False), set()
+    drawn: defaultdict[int, set[int]] = defaultdict(set)
     for student, (line, cells) in rows:
         if grades and line in graded:
             reading.totals[student] = grades.total(graded[line])
@@ -66,57 +74,79 @@ def read(reading: Reading) -> None:
                 max_points=share.marks if share else None,
                 worth=share.worth if share else None,
             )
-            score = grades.score(graded[line], place) if grades and line in graded else ""
+            drawn[place].add(question)
+            answer, points = text_of(cells[slot.response]), graded.get(line)
+            score = (
+                grades.score(points, place, is_answered=bool(answer)) if grades and points else ""
+            )
             if score is None:
                 awaited.add(question)
-            reading.add(student, question, text_of(cells[slot.response]), line, score or "")
+            reading.add(student, question, answer, line, score or "")
     has_wording = all(slot.question is not None for slot in slots)
-    _leave_to_moodle(reading, awaited, has_wording=has_wording)
+    beside = {one for versions in drawn.values() if versions & awaited for one in versions}
+    _leave_to_moodle(reading, awaited, beside, has_wording=has_wording)
     _advise(reading, has_wording=has_wording)
 
 
 def _slots(frame: Frame) -> list[_Slot]:
     """Each has up to three columns with its number: question, response and right answer."""
-    table = frame.table
     first = (frame.grade or 0) + 1 if frame.is_whole else 0
     headings = [
-        (column, *numbered(heading))
-        for column, heading in enumerate(table.header)
+        _Heading(column, *numbered(heading))
+        for column, heading in enumerate(frame.table.header)
         if column >= first and not OUT_OF.fullmatch(heading)
     ]
-    runs = [(label, list(run)) for label, run in groupby(headings, lambda heading: heading[2])]
-    known = [(label, run) for label, run in runs if any(words in _RESPONSE for _, words, _ in run)]
-    if known:
-        runs = [(label, run) for label, run in known if frame.is_whole or label[:1].isdigit()]
-    elif frame.is_whole:
-        shapes = [tuple(words for _, words, _ in run) for _, run in runs]
-        usual = max(shapes, key=shapes.count, default=())
-        runs = [run for run, shape in zip(runs, shapes, strict=True) if shape == usual]
-        if len(usual) > 3 or not all(usual) or not any(label[:1].isdigit() for label, _ in runs):
-            return []
-    else:
-        return []
-    is_worded = known or not runs or _starts_with_question(frame, [run for _, run in runs])
+    runs = [list(run) for _, run in groupby(headings, lambda heading: heading.label)]
+    named = _slots_by_name(frame, headings)
+    # Languages share words, so a known word for the response needn't mean one for the question.
+    is_plain = named and all(slot.response < (slot.right_answer or math.inf) for slot in named)
+    return named if is_plain or not frame.is_whole else _slots_by_shape(frame, runs)
+
+
+def _slots_by_name(frame: Frame, headings: list[_Heading]) -> list[_Slot]:
+    by_label: defaultdict[str, list[_Heading]] = defaultdict(list)
+    for heading in headings:
+        by_label[heading.label].append(heading)
     slots = []
-    for label, run in runs:
-        columns: list[int | None] = [None, *(column for column, _, _ in run), None]
-        guess = 2 if len(run) > 1 and is_worded else 1
-        at = next((at for at, (_, words, _) in enumerate(run, 1) if words in _RESPONSE), guess)
-        slots.append(_Slot(label, run[at - 1][0], columns[at - 1], columns[at + 1]))
+    for column, words, label in headings:
+        if words in _RESPONSE and (frame.is_whole or label[:1].isdigit()):
+            # A teacher may give two questions one label, so the nearest columns go together.
+            near = sorted(by_label[label], key=lambda one: abs(one.column - column))[1:3]
+            question = next((one.column for one in near if one.words in _QUESTION), None)
+            right = (one.column for one in near if one.words not in _QUESTION | _RESPONSE)
+            slots.append(_Slot(label, column, question, next(right, None)))
     return slots
 
 
-def _starts_with_question(frame: Frame, runs: list[list[tuple[int, str, str]]]) -> bool:
+def _slots_by_shape(frame: Frame, runs: list[list[_Heading]]) -> list[_Slot]:
+    shapes = [tuple(heading.words for heading in run) for run in runs]
+    usual = max(shapes, key=Counter(shapes).__getitem__, default=())
+    runs = [run for run, shape in zip(runs, shapes, strict=True) if shape == usual]
+    if len(usual) > 3 or not all(usual) or not any(run[0].label[:1].isdigit() for run in runs):
+        return []
+    at = int(len(usual) > 1 and _starts_with_question(frame, runs))
+    return [
+        _Slot(
+            run[0].label,
+            run[at].column,
+            run[0].column if at else None,
+            run[at + 1].column if at + 1 < len(run) else None,
+        )
+        for run in runs
+    ]
+
+
+def _starts_with_question(frame: Frame, runs: list[list[_Heading]]) -> bool:
     """Two columns are a question and its response, or a response and the right answer."""
-    if len(runs[0]) != 2 or runs[0][0][1] in _QUESTION:
+    if len(runs[0]) != 2:
         return True
-    if runs[0][0][1] in runs[0][1][1]:
+    if runs[0][0].words in runs[0][1].words:
         return False
     rows = [row.cells for row in frame.table.rows if frame.is_finished(row)]
-    if any(is_dash(cells[run[0][0]]) for cells in rows for run in runs):
+    if any(is_dash(cells[run[0].column]) for cells in rows for run in runs):
         return False
     first, second = (
-        sum(len({cells[run[at][0]].partition(": ")[0] for cells in rows}) for run in runs)
+        sum(len({cells[run[at].column].partition(": ")[0] for cells in rows}) for run in runs)
         for at in (0, 1)
     )
     return first <= second
@@ -151,8 +181,13 @@ def _options(listing: str) -> frozenset[str]:
     return frozenset(map(tidy, listing.split(";")))
 
 
-def _leave_to_moodle(reading: Reading, awaited: set[int], *, has_wording: bool) -> None:
-    """Finds the questions that Moodle marked: by its Grades report, or else by their answers."""
+def _leave_to_moodle(
+    reading: Reading, awaited: set[int], beside: set[int], *, has_wording: bool
+) -> None:
+    """Finds the questions that Moodle marked: by its Grades report, or else by their answers.
+
+    `awaited` need a person, and `beside` share a slot with one that does.
+    """
     given: defaultdict[int, list[str]] = defaultdict(list)
     for entry in reading.entries:
         if entry.text:
@@ -164,7 +199,9 @@ def _leave_to_moodle(reading: Reading, awaited: set[int], *, has_wording: bool) 
     )
     for position, question in enumerate(reading.questions):
         texts = given[position]
-        if position in awaited or (awaited and position in scored):
+        if position in awaited or (
+            awaited and (position in scored or not (texts or position in beside))
+        ):
             question.free_text = position in awaited
         elif texts and (
             {text.casefold() for text in texts} <= _TRUE_OR_FALSE

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from app.formats.errors import FileRefused, listed
+from app.formats.errors import FileRefused, listed, quoted
 from app.formats.layouts.moodle_report import OUT_OF, Frame, frame_of, numbered, text_of
 from app.formats.names import tidy
 from app.formats.numbers import ungrouped_points
@@ -54,19 +54,19 @@ class Grades:
             )
         columns = _slot_columns(frame)
         own = [numbered(table.header[column].rpartition("/")[0])[1] for column, _ in columns]
-        if own != list(labels) or responses.quiz_max not in (None, frame.quiz_max):
+        if sorted(own) != sorted(labels) or responses.quiz_max not in (None, frame.quiz_max):
             raise _other_quiz("their questions or their maximum differ")
         self._frame, self._responses = frame, responses
         self.quiz_max = frame.quiz_max
-        self.shares = _shares(columns, frame.quiz_max)
+        shares = _shares(columns, frame.quiz_max)
+        self.shares = shares if own == list(labels) else [shares[own.index(one)] for one in labels]
 
     def rows_for(self, reading: Reading, roster: Roster) -> dict[int, Row]:
         """By the line of the same attempt in the responses."""
-        ids, theirs = self._responses.identity().identifiers, self._frame.identity().identifiers
-        kind = next((kind for kind, at in ids.items() if at == roster.key_column), "email")
-        here, there = ids[kind], theirs[kind]
-        if here is None or there is None:
-            raise FileRefused("Both of Moodle’s reports need the students’ email addresses.")
+        here, name = roster.key_column, reading.table.header[roster.key_column]
+        there = self._frame.table.find(name)
+        if there is None:
+            raise _other_quiz(f"it has no column {quoted(name)}")
         waiting: defaultdict[str, defaultdict[str, deque[Row]]] = defaultdict(
             lambda: defaultdict(deque)
         )
@@ -92,11 +92,13 @@ class Grades:
             student.missing_points += (ABSENT_ATTEMPT,)
         return found
 
-    def score(self, row: Row, slot: int) -> str | None:
+    def score(self, row: Row, slot: int, *, is_answered: bool = False) -> str | None:
         """Unrounded. None where it awaits a person, and empty where nothing was answered."""
         share = self.shares[slot]
         if not (cell := text_of(row.cells[share.column]).strip()):
-            return ""
+            # An answer that Moodle can't mark, as words for a number, has a dash and earns nothing.
+            grade = self._frame.grade
+            return "0" if is_answered and grade is not None and text_of(row.cells[grade]) else ""
         points = ungrouped_points(cell)
         return None if points is None else f"{_unrounded(points, share):.10f}"
 

@@ -7,11 +7,11 @@ from fastapi import Depends, Form, Request, Response
 from app.accounts.access import Caller, role_in
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
-from app.db import stop_reading, writing
+from app.db import writing
 from app.errors import Conflict, Invalid
 from app.exams.scales import listed
 from app.exams.service import exam_for
-from app.formats.answers import AnswerFile, ReadOptions, answers_in
+from app.formats.answers import AnswerFile, ReadOptions
 from app.formats.errors import Ambiguous, FileRefused
 from app.uploads import controls, merging, service
 from app.uploads.late import LateOptions, read_late
@@ -40,14 +40,11 @@ class Read(NamedTuple):
 
 
 def _read(db: Db, caller: Caller, upload: Upload) -> Read:
-    parsed = service.parsed_of(upload)
     if upload.target_id is None:
-        stop_reading(db)
-        options = ReadOptions.model_validate(upload.options)
-        return Read(answers_in(parsed, options), options, None)
+        return Read(service.file_of(db, upload), ReadOptions.model_validate(upload.options), None)
     exam = exam_for(db, caller, upload.target_id, Can.UPLOAD)
     late = LateOptions.model_validate(upload.options)
-    file, incoming = read_late(db, exam, parsed, late)
+    file, incoming = read_late(db, exam, service.parsed_of(upload), late)
     return Read(file, incoming.options, plan_merge(db, exam, incoming))
 
 
@@ -178,5 +175,6 @@ def discard(request: Request, db: Db, caller: SignedIn, upload_id: Id) -> Respon
     with writing(db):
         upload = service.upload_for(db, caller, upload_id)
         db.delete(upload)
+    service.hold(upload, None)
     home = f"/exams/{upload.target_id}" if upload.target_id else "/"
     return redirect(request, home, "The file was discarded.")

@@ -50,14 +50,15 @@ def receive(
     course: Annotated[Id | None, Form()] = None,
 ) -> Response:
     course, files = service.course_to_upload_to(db, caller, course), _contents(file, grades_file)
-    parsed = parse(*files)
+    parsed, read = parse(*files), None
     # The preview asks about what is ambiguous. Any other fault ends it here, with nothing stored.
     with suppress(Ambiguous):
-        answers_in(parsed, ReadOptions())
+        read = answers_in(parsed, ReadOptions())
     received = service.Received.of(parsed, *files)
     with writing(db):
         upload = service.new_upload(db, caller, course, _name(file), ReadOptions())
         received.keep_in(upload)
+    service.hold(upload, read)
     return redirect(request, f"/uploads/{upload.id}")
 
 
