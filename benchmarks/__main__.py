@@ -2,8 +2,7 @@
 
     python -m benchmarks DATA_FOLDER [NAME ...] [--lms FOLDER ...]
 
-DATA_FOLDER has asap.csv, mohler.csv, powergrading.csv, powergrading.prompts.csv, scientsbank.csv
-and speaking.csv. Servers listen on loopback only.
+DATA_FOLDER has the CSV files that RUNS names. Servers listen on loopback only.
 """
 
 import argparse
@@ -25,6 +24,12 @@ RUNS = [
     (20, "served_agreement powergrading.csv --runs 30 --prompts powergrading.prompts.csv"),
     (10, "agreement mohler.csv --grades 0.333"),
     (10, "agreement scientsbank.csv --grades 0.333"),
+    (10, "readers asap.csv asap.readings.csv"),
+    (10, "readers asap.csv asap.gpt35.csv --column gpt35_complex --runs 5"),
+    (10, "readers alice.csv alice.csv --column gemini3_flash --grades 0.333 --runs 3"),
+    (30, "entailment scientsbank.csv scientsbank.prompts.csv"),
+    (10, "late_answers traps.csv --prompts traps.prompts.csv"),
+    (10, "late_answers asap.csv --grades 100"),
     (15, "full_training asap.csv"),
     (15, "calibration asap.csv --runs 20"),
     (20, "forecast asap.csv --runs 20"),

@@ -37,10 +37,7 @@ def main(
     by_level = defaultdict(list)
     for answers in draw_classes(read_prompts(file, prompts), size, runs, Embedder(cache)):
         model = next(answers.teach([grades]))
-        deserved = answers.ungraded(model.rows)
-        rows, levels = np.divmod(
-            np.repeat(np.arange(deserved.size), deserved.ravel()), len(answers.points)
-        )
+        rows, levels = answers.ungraded_responses(model.rows)
         if not len(rows):
             continue
         prediction = model.predict(rows)

@@ -4,7 +4,7 @@ Blank answers are left out, since a rule marks them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated
@@ -80,6 +80,12 @@ class Class:
             recipe=self.recipe,
         )
 
+    def with_readings(self, readings: tuple[Readings, ...]) -> "Class":
+        """The same class, which shares its pool."""
+        other = replace(self, readings=readings)
+        vars(other)["pool"] = self.pool
+        return other
+
     def fit(self, rows: Ints) -> Model:
         return fit(self.pool, rows, self.teacher[rows], self.points, self.readings)
 
@@ -102,6 +108,11 @@ class Class:
         deserved = self.deserved.copy()
         deserved[rows] = 0
         return deserved
+
+    def ungraded_responses(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The row and the true level of each."""
+        deserved = self.ungraded(rows)
+        return np.divmod(np.repeat(np.arange(deserved.size), deserved.ravel()), len(self.points))
 
     def share_right(self, marks: Ints, rows: Ints) -> float:
         """Of all responses. A twin whose score differs from its graded twin's is wrong."""
@@ -149,7 +160,7 @@ def draw_classes(
 
 def mean_and_error(values: Floats, runs: int) -> str:
     """The mean of values in `draw_classes` order, with its standard error over the runs."""
-    by_run = np.reshape(values, (runs, -1)).mean(axis=1)
+    by_run = np.nanmean(np.reshape(values, (runs, -1)), axis=1)
     error = f" ± {by_run.std(ddof=1) / np.sqrt(runs):.4f}" if runs > 1 else ""
     return f"{by_run.mean():.4f}{error}"
 

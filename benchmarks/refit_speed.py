@@ -23,7 +23,10 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from app.scoring.arrays import Ints
+from app.scoring.learner.hints import Hints
+from app.scoring.learner.model import fit_items
 from app.scoring.learner.queue import next_rows
+from app.scoring.learner.readings import Readings
 from app.scoring.learner.selection import PAPER_STRATEGIES
 from app.simulation.graded_file import BLANK
 from app.simulation.svm import SvmModel
@@ -41,6 +44,7 @@ from benchmarks.classes import (
 
 TIMED_STEPS = 40
 RANDOM_START = 10
+ITEMS = 8
 
 Pick = Callable[[Ints, np.random.Generator], Ints]
 Mark = Callable[[Ints], Ints]
@@ -52,6 +56,34 @@ def ours(answers: Class) -> tuple[Pick, Mark]:
         lambda rows, rng: next_rows(answers.fit(rows), available, 1, rng),
         lambda rows: answers.fit(rows).predict().levels,
     )
+
+
+def with_reader(answers: Class) -> tuple[Pick, Mark]:
+    """Made-up readings with eight ticks, which are right four times in five."""
+    rng, size = np.random.default_rng(0), len(answers.texts)
+    levels = np.where(rng.random(size) < 0.75, answers.teacher, rng.permutation(answers.teacher))
+    readings = Readings(
+        "reader", levels, rng.uniform(0.5, 1, size), rng.integers(2, size=(size, ITEMS)) * 1.0
+    )
+    return ours(answers.with_readings((readings,)))
+
+
+def with_items(answers: Class) -> tuple[Pick, Mark]:
+    """Eight made-up rubric items. All are refitted and ticked, and the least sure one picks."""
+    wordings = tuple(answers.texts[:ITEMS])
+    pool = replace(answers, hints=Hints(items=wordings)).pool
+    ticks = (answers.teacher[:, None] > np.arange(ITEMS) % answers.teacher.max()).astype(np.int64)
+
+    def pick(rows: Ints, rng: np.random.Generator) -> Ints:
+        models = fit_items(pool, rows, ticks[rows])
+        least_sure = min(models, key=lambda model: model.predict().confidence.mean())
+        return next_rows(least_sure, pool.counts > 0, 1, rng)
+
+    def mark(rows: Ints) -> Ints:
+        ticked = [model.predict().levels for model in fit_items(pool, rows, ticks[rows])]
+        return np.sum(ticked[: answers.teacher.max()], axis=0)
+
+    return pick, mark
 
 
 def papers_svm(answers: Class) -> tuple[Pick, Mark]:
@@ -156,20 +188,23 @@ def main(
     ours_only: bool = False,
     cache: Cache = DEFAULT_CACHE,
 ) -> None:
-    learners = {"Markbound": ours}
+    learners = {"Markbound": ours, "With a reader": with_reader}
+    if not stretch:
+        learners["With 8 rubric items"] = with_items
     if not ours_only:
         learners["scikit-activeml"] = scikit_activeml
         learners["Paper's SVM, LinearSVC"] = library_svm
         learners["Paper's SVM, N x N kernel ready"] = papers_svm
     figures = defaultdict(list)
     with threadpool_limits(1):
+        # Each gets a copy of the class, and so a pool with nothing cached.
         for prompt in read_prompts(file)[: 1 if stretch else first]:
             responses = np.flatnonzero(prompt.text_of != BLANK)[:size]
             answers = class_of(prompt, responses, Embedder(cache))
             answers.embed(answers.texts)
             answers = stretched(answers, stretch) if stretch else answers
             for name, learner in learners.items():
-                figures[name].append(measure(learner, answers, grades))
+                figures[name].append(measure(learner, replace(answers), grades))
 
     header = ["Learner", "Step, median CPU ms", "95th percentile", "Median wall ms"]
     rows = []

@@ -101,7 +101,8 @@ def simulate(
                 graded = inputs.add_readings(graded, readings or file, reader_column or [])
             embedder = None
             if Learner.DEFAULT in {baseline, *(method.learner for method in methods)}:
-                embedder = load_embedder(graded.notes)
+                texts = [text for prompt in graded.prompts for text in prompt.texts]
+                embedder = load_embedder(texts, graded.notes)
             for note in graded.notes:
                 typer.echo(note, err=True)
             with StderrProgress() as progress:

@@ -1,6 +1,6 @@
 """Turns the command's options into what a study needs, or says what is wrong with them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
@@ -10,11 +10,13 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from app.formats.errors import FileRefused, quoted
 from app.formats.scale_text import typed_points
 from app.points import MAX_LEVELS
-from app.scoring.text.encoder import DEFAULT_ENCODER, EncoderUnavailable, load_encoder
+from app.scoring.text.encoder import EncoderUnavailable, encoders_for, load_encoder
 from app.simulation.graded_file import GradedFile, read_graded_file, read_hints
 from app.simulation.plan import CannotSimulate
 from app.simulation.readings_file import with_readings
 from app.simulation.runner import Embedder
+
+LANGUAGE_SAMPLE = 200
 
 
 def graded_file(
@@ -50,16 +52,26 @@ def known_language(code: str) -> str:
     return code
 
 
-def embedder(name: str, cache: Path, threads: int, notes: list[str]) -> Embedder | None:
-    """Like the service, goes on without an encoder that cannot be loaded, and adds a note."""
+def embedder(
+    name: str, cache: Path, threads: int, texts: Sequence[str], notes: list[str]
+) -> Embedder | None:
+    """Like the service, goes on without an encoder that cannot be loaded, and adds a note.
+
+    The default follows the language of `texts`.
+    """
     if name.lower() in ("", "none"):
         return None
-    try:
-        encoder = load_encoder(DEFAULT_ENCODER if name == "default" else name, threads=threads)
-    except EncoderUnavailable as failure:
-        notes.append(f"Learning from n-grams alone. {failure}")
-        return None
-    return Embedder(encoder, cache)
+    sample = texts[:: len(texts) // LANGUAGE_SAMPLE + 1]
+    *preferred, last = encoders_for(sample) if name == "default" else (name,)
+    for each in (*preferred, last):
+        try:
+            return Embedder(load_encoder(each, threads=threads), cache)
+        except EncoderUnavailable as failure:
+            instead = (
+                "Learning from n-grams alone." if each == last else "Using the English encoder."
+            )
+            notes.append(f"{instead} {failure}")
+    return None
 
 
 def _scale(levels: str) -> list[Decimal]:

@@ -6,12 +6,17 @@ import sys
 import numpy as np
 import pytest
 
+from app.scoring.text import entailment, transformer
 from app.scoring.text.encoder import (
     DEFAULT_ENCODER,
+    MULTILINGUAL_ENCODER,
     EncoderUnavailable,
+    TransformerEncoder,
     cached_encode,
+    encoders_for,
     load_encoder,
 )
+from app.scoring.text.transformer import POOLING_FILE, PROMPTS_FILE
 
 
 class CountingEncoder:
@@ -77,3 +82,94 @@ def test_the_default_encoder_knows_meaning_whatever_the_batch():
     assert cosines[1] > cosines[2] > cosines[3]
     assert np.array_equal(encoder.encode(texts[1:2])[0], vectors[1])
     assert encoder.encode([]).shape == (0, 384)
+
+
+class TokenTable:
+    """Stands in for a transformer: two token vectors, whatever the text."""
+
+    def __init__(self, files):
+        self.files, self.seen = files, []
+
+    def settings(self, file):
+        return self.files.get(file, {})
+
+    def run(self, inputs):
+        self.seen += inputs
+        return np.array([[[3, 4], [5, -4]]], dtype=np.float32)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "direction"),
+    [
+        ({}, [4, 0]),
+        ({"pooling_mode_cls_token": False, "pooling_mode_mean_tokens": True}, [4, 0]),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, [3, 4]),
+        ({"pooling_mode": "lasttoken"}, [5, -4]),
+        ({"pooling_mode_max_tokens": True}, [5, 4]),
+    ],
+)
+def test_tokens_are_pooled_as_the_model_says(pooling, direction):
+    (vector,) = TransformerEncoder("any", TokenTable({POOLING_FILE: pooling})).encode(["a"])
+    assert np.allclose(vector, direction / np.linalg.norm(direction), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "seen"),
+    [
+        ("plain", {}, "a"),
+        ("intfloat/e5-small-v2", {}, "query: a"),
+        ("asks", {"prompts": {"query": "Q: ", "document": "D: "}}, "Q: a"),
+        (
+            "chooses",
+            {"prompts": {"query": "Q: ", "sts": "S: "}, "default_prompt_name": "sts"},
+            "S: a",
+        ),
+    ],
+)
+def test_a_text_gets_the_prefix_that_the_model_asks_for(name, settings, seen):
+    model = TokenTable({PROMPTS_FILE: settings})
+    TransformerEncoder(name, model).encode(["a"])
+    assert model.seen[-1] == (seen,)
+
+
+@pytest.mark.parametrize(
+    ("texts", "first"),
+    [
+        (["Why does ice float?", "its less dence than water", "idk"], DEFAULT_ENCODER),
+        (["", "15", "x = 3"], DEFAULT_ENCODER),
+        (["Warum schwimmt Eis?", "weil es leichter ist"], MULTILINGUAL_ENCODER),
+        (["冰的密度比水小"], MULTILINGUAL_ENCODER),
+    ],
+)
+def test_the_encoder_follows_the_language(texts, first):
+    assert encoders_for(texts)[0] == first
+
+
+def test_pytorch_weights_without_the_extra_say_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(transformer, "find_spec", lambda name: None)
+    (tmp_path / "model.safetensors").touch()
+    with pytest.raises(EncoderUnavailable, match=r"install markbound\[torch\]"):
+        load_encoder(str(tmp_path))
+
+
+def test_entailment_reads_the_models_own_labels_and_takes_the_best_reference(monkeypatch):
+    class Contains:
+        def __init__(self, name, **options):
+            pass
+
+        def settings(self, file):
+            return {"id2label": {"0": "NEUTRAL", "1": "CONTRADICTION", "2": "ENTAILMENT"}}
+
+        def run(self, pairs):
+            return np.array([[0, 1, 5 * (reference in answer)] for answer, reference in pairs])
+
+    monkeypatch.setattr(entailment, "Transformer", Contains)
+    answers = ["wind", "coal", "long " * 3_000 + "sun", "oil"]
+    assert np.allclose(entailment.Entailment().merit(answers, ["wind", "sun"]), [4, -1, 4, -1])
+
+
+def test_the_real_entailment_model_notices_a_reversed_statement():
+    pytest.importorskip("transformers")
+    answers = ["Ice has a lower density than water", "Ice is more dense than water"]
+    right, wrong = entailment.Entailment().merit(answers, ["Ice is less dense than water"])
+    assert right > 0 > wrong

@@ -10,7 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from app.scoring.learner.selection import STRATEGIES
-from app.scoring.text.encoder import EncoderUnavailable
+from app.scoring.text.encoder import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, EncoderUnavailable
 from app.simulation import inputs, runner
 from app.simulation.command import simulate
 
@@ -191,3 +191,11 @@ def test_a_readers_column_is_evidence_and_gets_replays_of_its_own():
         return json.loads(result.stdout)["methods"][0]["curve"]["agreement"][-1]
 
     assert right() < 0.6 < 0.9 < right("--reader-column", "ai")
+
+
+def test_the_default_encoder_follows_the_language(monkeypatch):
+    monkeypatch.setattr(inputs, "load_encoder", lambda name, threads: LetterCounts(name))
+    assert results("--encoder", "default")["encoder"] == DEFAULT_ENCODER
+    rows = [f"Q,Pflanzen brauchen Licht und Wasser {n},{n % 2}" for n in range(12)]
+    Path("marks.csv").write_text("\n".join(["prompt,answer,score", *rows]))
+    assert results("--encoder", "default")["encoder"] == MULTILINGUAL_ENCODER

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from app.scoring.arrays import Flags, Floats, Singles
 from app.scoring.text.encoder import Embeddings
-from app.scoring.text.features import Held, Ngrams
+from app.scoring.text.features import Held, Indices, Ngrams
 from app.scoring.text.tokens import Symbols, characters, spaced_tokens, stems, without_punctuation
 from app.scoring.text.word_order import WordOrder
 
 Kind = Literal["phrases", "spelling", "stems"]
+_SAMPLED = 32
 _SIZES: dict[Kind, range] = {"phrases": range(4, 7), "spelling": range(1, 4), "stems": range(1, 4)}
 
 
@@ -28,6 +30,16 @@ class Evidence:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    @cached_property
+    def sampled_phrases(self) -> Indices:
+        """An even spread, by texts. The column past the vocabulary stands for any unseen one."""
+        held = self.held["phrases"]
+        starts, ends = held.by_text.indptr[:-1], held.by_text.indptr[1:]
+        at = starts + (2 * np.arange(_SAMPLED)[:, None] + 1) * held.sizes // (2 * _SAMPLED)
+        sampled = np.full(at.shape, held.by_text.shape[1], dtype=np.int32)
+        sampled[at < ends] = held.by_text.indices[at[at < ends]]
+        return sampled
 
 
 class Vocabulary:

@@ -101,7 +101,7 @@ class Pool:
         return (
             columns * (4 * len(self) + _BYTES_PER_CACHE_ENTRY)
             + sum(map(sys.getsizeof, self.texts))
-            + 200 * len(self)
+            + 330 * len(self)
             + self.own.guesses.nbytes
             + self.vocabulary.nbytes
             + self.likeness.nbytes

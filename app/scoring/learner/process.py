@@ -78,16 +78,11 @@ class Process:
         return self._view(kernel + self.pool.recipe.bias, texts.diagonal, None)
 
     def familiarity(self, texts: Evidence) -> Floats:
-        """The share of each text's phrases that some graded answer holds."""
-        held = texts.held["phrases"]
-        return np.asarray(held.by_text @ self._graded_phrases / np.maximum(held.sizes, 1))
-
-    @cached_property
-    def _graded_phrases(self) -> Singles:
+        """The share of each text's phrases that some graded answer holds, by a sample of them."""
         by_text = self.pool.own.evidence.held["phrases"].by_text
-        graded = np.zeros(by_text.shape[1], dtype=np.float32)
-        graded[by_text[self.rows].indices] = 1
-        return graded
+        graded = np.zeros(by_text.shape[1] + 1, dtype=bool)
+        graded[by_text[self.rows].indices] = True
+        return np.asarray(graded.take(texts.sampled_phrases).mean(axis=0))
 
     @cached_property
     def held_out_novelty(self) -> Floats:

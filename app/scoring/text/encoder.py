@@ -1,6 +1,7 @@
 """Sentence embeddings from a transformer, named on the Hugging Face hub or in a folder."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -25,6 +26,7 @@ _POOLINGS: dict[str, Callable[[Singles], Singles]] = {
     "lasttoken": lambda tokens: tokens[-1],
     "max": lambda tokens: tokens.max(axis=0),
 }
+_WORD = re.compile(r"[^\W\d_]{2}")
 _LEAST_SHARE_OF_ENGLISH = 0.6
 _TEXTS_PER_CACHE_WRITE = 256
 
@@ -90,7 +92,7 @@ def loading(what: str) -> Iterator[None]:
 
 def is_english(texts: Sequence[str]) -> bool:
     """Of a question's wording and some of its answers. Numbers and signs alone count as English."""
-    words = " ".join(word for text in texts for word in text.split() if word[:2].isalpha())
+    words = " ".join(word for text in texts for word in text.split() if _WORD.match(word))
     return not words or simplemma.in_target_language(words, "en") >= _LEAST_SHARE_OF_ENGLISH
 
 

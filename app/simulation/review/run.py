@@ -42,9 +42,9 @@ def study_file(
     prompts: Path | None,
     cuts: str | None,
     lookup: Path | None,
-    load_embedder: Callable[[list[str]], Embedder | None],
+    load_embedder: Callable[[list[str], list[str]], Embedder | None],
 ) -> ReviewStudy:
-    """`load_embedder` is called only if our model is needed, and may add to the notes."""
+    """`load_embedder` takes the answers and the notes. It is called only if our model is needed."""
     scale = _numbers("--levels", levels)
     with _about(file.name):
         exam = read_exam_file(
@@ -60,7 +60,7 @@ def study_file(
         if settings.predicted_column is None:
             with _about(prompts.name if prompts else ""):
                 hints = read_hints(prompts.read_bytes()) if prompts else {}
-            teaching = Teaching(exam, hints, load_embedder(exam.notes))
+            teaching = Teaching(exam, hints, load_embedder(exam.texts, exam.notes))
             new_start = partial(teaching.start, settings.teaching_grades)
         else:
             new_start = partial(with_other_system, exam, settings.history_share)
