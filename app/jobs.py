@@ -30,6 +30,8 @@ class Lane(StrEnum):
     """The queues. They are apart so that hours of embedding hold up nothing else."""
 
     JOBS = "jobs"
+    READING = "reading"
+    """Jobs too, which can wait on a language model for hours."""
     ROWS = "rows"
     EMBEDDING = "embedding"
 
@@ -45,7 +47,7 @@ class Chunk:
 
 
 Crew = Callable[[Session, Sequence[Chunk]], Iterator[Chunk]]
-"""Gets chunks done, in any order, and yields each once it is."""
+"""Gets chunks done, in any order, and yields each once it is. Raises Interrupted at shutdown."""
 Job = Callable[[Session, Settings, Crew, int], None]
 
 
@@ -57,7 +59,7 @@ def alone(db: Session, chunks: Sequence[Chunk]) -> Iterator[Chunk]:
 
 
 class Jobs(Protocol):
-    def start(self, job: str, row_id: int) -> None:
+    def start(self, job: str, row_id: int, lane: Lane = Lane.JOBS) -> None:
         """Call after the row is committed."""
 
 
@@ -85,9 +87,9 @@ class QueuedJobs:
             retry_connection_errors=False,
         )
 
-    def start(self, job: str, row_id: int) -> None:
+    def start(self, job: str, row_id: int, lane: Lane = Lane.JOBS) -> None:
         try:
-            self.enqueue(Lane.JOBS, job, (row_id,))
+            self.enqueue(lane, job, (row_id,))
         except Exception:
             # The row is committed, so the request has succeeded. Workers look for such rows.
             log.warning("The job %r for %d is not queued yet.", job, row_id, exc_info=True)
@@ -97,7 +99,9 @@ class QueuedJobs:
         return self.client.enqueue(
             {
                 "queue_name": lane.value,
-                "workflow_name": JOB_WORKFLOW if lane is Lane.JOBS else CHUNK_WORKFLOW,
+                "workflow_name": JOB_WORKFLOW
+                if lane in (Lane.JOBS, Lane.READING)
+                else CHUNK_WORKFLOW,
                 "app_version": VERSION,
                 "deduplication_id": f"{name} {ids}",
                 "duplication_policy": "return-existing",

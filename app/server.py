@@ -50,6 +50,9 @@ def _start(settings: Settings, *, needs_postgres: bool) -> Engine:
             "On SQLite, plain `markbound serve` runs the jobs itself."
         )
     start_logging()
+    if settings.encoder == "none":
+        # Older exams may still name one, which is then taken from the disk or not at all.
+        os.environ["HF_HUB_OFFLINE"] = "1"
     # Like Ctrl-C. Once uvicorn has finished its requests it raises the signal again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     engine = connect(settings.database)

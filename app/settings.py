@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     IPvAnyNetwork,
     NonNegativeInt,
+    PositiveFloat,
     PositiveInt,
     SecretStr,
     field_validator,
@@ -39,6 +40,16 @@ class Settings(BaseSettings):
     data_dir: Path = user_data_path("markbound")
     encoder: str = "default"
     """`default`, `none`, a Hugging Face model's name, or a folder that holds one."""
+    entailment: str = "default"
+    """Likewise, for the model that holds answers against a model answer."""
+
+    reader_url: str | None = None
+    """Of an OpenAI-compatible server, such as `http://localhost:11434/v1`."""
+    reader_model: str | None = None
+    reader_key: SecretStr | None = None
+    reader_concurrency: Annotated[int, Field(ge=1, le=64)] = 4
+    reader_timeout_seconds: PositiveFloat = 120
+    reader_reply_tokens: PositiveInt = 1_000
 
     public_url: str | None = None
     """Where people reach the service, such as `https://marks.example.org`."""
@@ -70,6 +81,25 @@ class Settings(BaseSettings):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
             raise ValueError("give a scheme and a host only, such as https://marks.example.org")
         return f"{parts.scheme}://{parts.netloc.lower()}"
+
+    @field_validator("reader_url")
+    @classmethod
+    def _base_of_api(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url.strip())
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise ValueError("give a whole address, such as http://localhost:11434/v1")
+        if "@" in parts.netloc or parts.query:
+            raise ValueError("teachers see this address, so put any key in MARKBOUND_READER_KEY")
+        path = parts.path.rstrip("/").removesuffix("/chat/completions")
+        return f"{parts.scheme}://{parts.netloc}{path or '/v1'}"
+
+    @model_validator(mode="after")
+    def _whole_reader(self) -> Self:
+        if bool(self.reader_url) != bool(self.reader_model):
+            raise ValueError("set MARKBOUND_READER_URL and MARKBOUND_READER_MODEL together")
+        return self
 
     @model_validator(mode="after")
     def _whole_provider(self) -> Self:

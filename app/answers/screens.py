@@ -20,15 +20,18 @@ from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
 from app.marks.learner import hints_of, pool_of
 from app.marks.models import BlindSample, Grade, Kind
 from app.marks.reading import PromptMarks, prompt_marks_for
+from app.marks.readings import readings_of
 from app.marks.roster import NO_ROW
 from app.marks.samples import drawn_in, open_sample
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
 from app.scoring.learner.grouping import screenful
 from app.scoring.learner.promise import promise
+from app.scoring.learner.readings import Readings
 from app.scoring.text.highlights import Piece, differences
 
 LATER = -1
 """In place of a level: the answer is left for later."""
+Basis = Literal["machine", "reader", "reference", "class"]
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class LineGroup:
 @dataclass(frozen=True)
 class Screen:
     groups: list[LineGroup]
-    basis: Literal["machine", "reference", "class"]
+    basis: Basis
     """What the proposed levels rest on."""
     answers: int
     settled: int
@@ -99,7 +102,11 @@ def screen_of(
     if len(waiting) == 0:
         return None
     rows, first = np.unique(roster.row[waiting], return_index=True)
-    levels, strength, by_machine = _proposals(marks, waiting[first])
+    readings = readings_of(db, prompt, hand)
+    guessed_from: Basis = "reference" if prompt.reference.strip() else "class"
+    if any(one.counted[rows].any() for one in readings):
+        guessed_from = "reader"
+    levels, strength, by_machine = _proposals(marks, readings, waiting[first])
 
     def lines(row: int, leader: int, level: int) -> Iterator[Line]:
         writers = waiting[roster.row[waiting] == row]
@@ -133,7 +140,7 @@ def screen_of(
             )
             for one in screenful(pool_of(db, prompt, hand), rows, levels, strength)
         ],
-        basis="machine" if by_machine else "reference" if prompt.reference.strip() else "class",
+        basis="machine" if by_machine else guessed_from,
         answers=len(roster.response),
         settled=int(np.count_nonzero(~hand.left_open)),
         inherited=int(np.count_nonzero(hand.inherited)),
@@ -166,7 +173,9 @@ def confirm(
     return outcome
 
 
-def _proposals(marks: PromptMarks, places: Ints) -> tuple[Ints, Floats, bool]:
+def _proposals(
+    marks: PromptMarks, readings: Sequence[Readings], places: Ints
+) -> tuple[Ints, Floats, bool]:
     """Each place's level and strength, and whether these are all the machine's own marks."""
     prompt, hand, sheet = marks.prompt, marks.hand, marks.sheet
     roster = hand.roster
@@ -176,8 +185,10 @@ def _proposals(marks: PromptMarks, places: Ints) -> tuple[Ints, Floats, bool]:
         return sheet.level[places], sheet.probabilities[places] @ shares, True
     guesses = remember(
         ("first guess", prompt.id),
-        hand.pool_version,
-        lambda: promise(roster.texts, roster.counts, hints_of(prompt).references),
+        (hand.pool_version, hand.readings_version),
+        lambda: promise(
+            roster.texts, roster.counts, hints_of(prompt).references, readings, points.tolist()
+        ),
     )[roster.row[places]]
     guessed = np.abs(guesses[:, None] - shares).argmin(axis=1)
     return np.where(sheet.level[places] == NO_LEVEL, guessed, sheet.level[places]), guesses, False

@@ -102,7 +102,8 @@ class Prompt(Numbered):
     version: Mapped[int] = mapped_column(default=random_stamp)
     """Changes with anything that can change a mark."""
     pool_version: Mapped[int] = mapped_column(default=random_stamp)
-    """Changes with the responses, or anything else that the model reads besides grades."""
+    """Changes with the responses, or anything else that the model reads but grades and readings."""
+    readings_version: Mapped[int | None]
 
     @property
     def scale(self) -> Scale:

@@ -16,6 +16,7 @@ from app.marks.sheets import Sheet
 from app.points import to_units
 from app.scoring import overall
 from app.scoring.arrays import Flags, Ints, MarkTable
+from app.scoring.learner.flags import Flag
 
 MissingPoints = Literal["withhold", "ignore"]
 """What to do with the total of a student who lacks an answer, or some of their other points."""
@@ -143,6 +144,13 @@ class ExamMarks:
     @cached_property
     def verdict(self) -> Ints:
         return self._column("verdict")
+
+    @cached_property
+    def suspect(self) -> Flags:
+        """For each row of `table`: whether the learner asks for a person to read it."""
+        flags, earns = self._column("flags"), self.table.level > 0
+        odd = Flag.OFF_TOPIC | Flag.WORD_HEAP | Flag.PASTED
+        return np.asarray((flags & Flag.AT_ODDS.value > 0) | (earns & (flags & odd.value > 0)))
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:

@@ -24,11 +24,13 @@ class HandMarks(Resolution):
 
     version: int
     pool_version: int
+    readings_version: int | None
 
     @cached_property
     def model_key(self) -> str:
         """Equal for versions that give the same model."""
-        parts = np.concatenate([[self.pool_version], self.taught_rows, self.taught_levels])
+        versions = [one for one in (self.pool_version, self.readings_version) if one is not None]
+        parts = np.concatenate([versions, self.taught_rows, self.taught_levels])
         return hashlib.sha256(parts.astype("<i8").tobytes()).hexdigest()
 
     @property
@@ -61,6 +63,7 @@ def hand_marks(db: Session, prompt: Prompt) -> HandMarks:
         **vars(_resolved(db, prompt, is_kept())),
         version=prompt.version,
         pool_version=prompt.pool_version,
+        readings_version=prompt.readings_version,
     )
     return keep(("hand", prompt.id), prompt.version, marks)
 

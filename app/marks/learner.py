@@ -23,6 +23,8 @@ class Learner:
     """The model lives with its pool, so that the cache lets go of both together."""
 
     pool: Pool
+    lacks_encoder: bool
+    """The prompt has one, but it can't be loaded, and some text has no stored embedding."""
     latest: tuple[str, Model] | None = None
 
     @property
@@ -39,9 +41,7 @@ def hints_of(prompt: Prompt) -> Hints:
 
 
 def learner_of(db: Session, prompt: Prompt, hand: HandMarks) -> Learner:
-    return remember(
-        ("learner", prompt.id), hand.pool_version, lambda: Learner(_pool(db, prompt, hand))
-    )
+    return remember(("learner", prompt.id), hand.pool_version, lambda: _learner(db, prompt, hand))
 
 
 def pool_of(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:
@@ -49,15 +49,15 @@ def pool_of(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:
     return learner_of(db, prompt, hand).pool
 
 
-def _pool(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:
+def _learner(db: Session, prompt: Prompt, hand: HandMarks) -> Learner:
     texts, hints = hand.roster.texts, hints_of(prompt)
     try:
         vectors = embeddings_for(db, prompt, [*texts, *hints.texts])
     except EncoderUnavailable as error:
-        log.warning("Prompt %d is marked on n-grams alone for now. %s", prompt.id, error)
+        log.warning("Prompt %d has only n-grams for now. %s", prompt.id, error)
         vectors = None
     stop_reading(db)
-    return Pool(
+    pool = Pool(
         texts,
         hand.roster.counts,
         embeddings=None if vectors is None else vectors[: len(texts)],
@@ -65,3 +65,4 @@ def _pool(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:
         hint_embeddings=None if vectors is None else vectors[len(texts) :],
         case_sensitive=prompt.case_sensitive,
     )
+    return Learner(pool, lacks_encoder=vectors is None and prompt.encoder is not None)

@@ -13,6 +13,7 @@ from app.db import stop_reading, writing
 from app.exams.cohort import cohort_of
 from app.exams.models import Exam, Prompt
 from app.exams.overall import rule_of
+from app.exams.scales import listed
 from app.exams.service import lock_exam, prompts_of
 from app.marks.exam_marks import ExamMarks
 from app.marks.external_marks import evidence_of, external_forecast
@@ -20,8 +21,9 @@ from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.holds import holds
 from app.marks.learner import learner_of
 from app.marks.models import Freeze, FrozenSheet, StoredSheet
+from app.marks.readings import readings_of
 from app.marks.roster import NO_PLACE, NO_ROW, Roster, first_twins
-from app.marks.sheets import Sheet, load_sheet, store_sheet, stored_id
+from app.marks.sheets import MadeBy, Sheet, load_sheet, store_sheet, stored_id
 from app.scoring.arrays import MACHINE, NO_LEVEL, Ints, Source
 from app.scoring.learner.forecast import forecast
 from app.scoring.learner.model import Model, fit
@@ -83,6 +85,23 @@ def keep_machine_marks(db: Session, prompt: Prompt, before: HandMarks) -> None:
         store_sheet(db, replace(sheet, version=random_stamp(), model_key=key))
 
 
+def _kept_for_lost_encoder(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet | None:
+    """The last sheet, if it was made with embeddings that today's model must do without."""
+    if not learner_of(db, prompt, hand).lacks_encoder:
+        return None
+    sheets = select(StoredSheet.id, StoredSheet.version).filter_by(prompt_id=prompt.id)
+    if (last := db.execute(sheets.order_by(StoredSheet.id.desc())).first()) is None:
+        return None
+    sheet = load_sheet(db, *last)
+    made_by = sheet.made_by or MadeBy("markbound-1", ["embeddings"], prompt.scale_version)
+    is_same_scale = made_by.scale_version == prompt.scale_version and (
+        listed(sheet.scale) == listed(prompt.scale)
+    )
+    if is_same_scale and "embeddings" in made_by.evidence and Source.MODEL in sheet.source:
+        return replace(sheet, made_by=replace(made_by, encoder_lost=True))
+    return None
+
+
 def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     roster, scale = hand.roster, prompt.scale
     followed, is_frozen = _sheets_to_follow(db, prompt, hand)
@@ -103,7 +122,10 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         confidence[external], probabilities[external] = chances[given, given], chances[given]
         waiting &= ~external
 
-    expected, model_key = None, hand.model_key
+    expected, model_key, made_by = None, hand.model_key, None
+    flags = np.zeros(len(level), np.uint8)
+    if not followed and waiting.any() and (kept := _kept_for_lost_encoder(db, prompt, hand)):
+        followed = [kept]
     open_to_follow = hand.unsettled if is_frozen else waiting.copy()
     for position, earlier in enumerate(followed):
         sources = [*MACHINE] if is_frozen else [Source.MODEL]
@@ -114,9 +136,9 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         there = there[here]
         level[here], source[here] = earlier.level[there], earlier.source[there]
         confidence[here] = earlier.confidence[there]
-        probabilities[here] = earlier.probabilities[there]
+        probabilities[here], flags[here] = earlier.probabilities[there], earlier.flags[there]
         waiting[here] = open_to_follow[here] = False
-        expected = expected or earlier.forecast
+        expected, made_by = expected or earlier.forecast, made_by or earlier.made_by
         if earlier.model_key != hand.model_key:
             # Frozen marks are not this model's, so they must not be followed after the freeze.
             model_key = ""
@@ -127,7 +149,11 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         level[waiting], source[waiting] = prediction.levels[rows], Source.MODEL
         confidence[waiting] = prediction.confidence[rows]
         probabilities[waiting] = prediction.probabilities[rows]
+        flags[waiting] = prediction.flags[rows]
         expected = expected or forecast(model)
+        made_by = made_by or MadeBy(model.recipe.label, [*model.evidence], prompt.scale_version)
+        if prompt.encoder and "embeddings" not in model.evidence:
+            made_by = replace(made_by, encoder_lost="embeddings" in made_by.evidence)
 
     doubted = confidence[source == Source.EXTERNAL].astype(np.float64)
     return Sheet(
@@ -147,6 +173,8 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         confirmed=hand.confirmed,
         apart=hand.apart,
         verdict=hand.verdict,
+        flags=flags,
+        made_by=made_by,
     )
 
 
@@ -163,8 +191,9 @@ def model_of(db: Session, prompt: Prompt, hand: HandMarks) -> Model:
     learner = learner_of(db, prompt, hand)
     latest = learner.latest
     if latest is None or latest[0] != hand.model_key:
+        readings = readings_of(db, prompt, hand)
         stop_reading(db)
         points = [float(level.points) for level in prompt.scale]
-        model = fit(learner.pool, hand.taught_rows, hand.taught_levels, points)
+        model = fit(learner.pool, hand.taught_rows, hand.taught_levels, points, readings)
         learner.latest = latest = (hand.model_key, model)
     return latest[1]

@@ -96,6 +96,7 @@ class StoredSheet(Numbered):
     model_key: Mapped[str]
     levels: Mapped[list[Any]]
     forecast: Mapped[dict[str, Any] | None]
+    made_by: Mapped[dict[str, Any] | None]
     arrays: Mapped[bytes]
 
 
@@ -186,3 +187,56 @@ class FreshSecondMark(Base):
     grade_id: Mapped[int] = part_of("grades", primary_key=True)
     exam_id: Mapped[int] = part_of("exams")
     user_id: Mapped[int] = part_of("users")
+
+
+class ReaderKind(StrEnum):
+    UPLOADED = "uploaded"
+    LANGUAGE_MODEL = "language model"
+    ENTAILMENT = "entailment"
+
+
+class Reader(Numbered):
+    """One source of readings for one prompt. `readers` writes them, and `readings` loads them."""
+
+    __tablename__ = "readers"
+    __table_args__ = (UniqueConstraint("prompt_id", "kind", "name"),)
+
+    prompt_id: Mapped[int] = part_of("prompts", index=False)
+    kind: Mapped[ReaderKind]
+    name: Mapped[str]
+    brief: Mapped[str] = mapped_column(default="")
+    """A digest of what it read the answers against."""
+    scale_version: Mapped[int]
+    items: Mapped[list[Any]] = mapped_column(default=list)
+    """The keys of the items that it judged."""
+    in_use_to: Mapped[int] = mapped_column(default=0)
+    """The id of the last reading that the model has. Later ones wait, so as to join it together."""
+    caught_up: Mapped[int | None]
+    """The prompt's `pool_version` when nothing was left to read."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.kind})"
+
+
+class Reading(Numbered):
+    """What a reader made of a text. It holds for the twins of the response that it names."""
+
+    __tablename__ = "readings"
+    __table_args__ = (UniqueConstraint("reader_id", "response_id"),)
+
+    reader_id: Mapped[int] = part_of("readers", index=False)
+    response_id: Mapped[int] = part_of("responses")
+    level: Mapped[int | None]
+    confidence: Mapped[float | None]
+    merit: Mapped[float | None]
+    """In place of a level, from a reader that can only rank answers."""
+    ticks: Mapped[list[Any] | None]
+    """The keys of the items that it found met."""
+    quotes: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """The answer's words that earned each item, or under "" the mark."""
+    is_example: Mapped[bool] = mapped_column(default=False)
+    """The text was not read, but shown with its grade."""
+    problem: Mapped[str] = mapped_column(default="")
+    """Why the text is unread."""
+    tries_left: Mapped[int] = mapped_column(default=0)

@@ -33,6 +33,7 @@ class PromptProgress:
     forecast: Forecast | None
     """Of all its marks, counting a person's and a key's as right and missing ones as wrong."""
     model_forecast: Forecast | None
+    encoder_lost: bool = False
 
     @property
     def by_machine(self) -> int:
@@ -88,6 +89,7 @@ def progress_of(prompt: Prompt, sheet: Sheet) -> PromptProgress:
         unmarked=unmarked,
         forecast=None if too_early else combine(*zip(*known, strict=True)),
         model_forecast=sheet.forecast if by_model else None,
+        encoder_lost=bool(by_model and sheet.made_by and sheet.made_by.encoder_lost),
     )
 
 

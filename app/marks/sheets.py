@@ -18,9 +18,20 @@ from app.scoring.learner.forecast import Forecast
 
 ARRAYS = (
     *("response", "student", "group", "level", "source", "confidence", "probabilities"),
-    *("confirmed", "apart", "verdict"),
+    *("confirmed", "apart", "verdict", "flags"),
 )
 FORECASTS = ("forecast", "external_forecast")
+
+
+@dataclass(frozen=True)
+class MadeBy:
+    """What gave a sheet's model marks."""
+
+    recipe: str
+    evidence: list[str]
+    scale_version: int
+    encoder_lost: bool = False
+    """Its marks were kept from an earlier sheet, since the embeddings can't be had now."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,10 @@ class Sheet:
     apart: Flags
     verdict: Ints
     """Like the two before it, as in `Resolution`."""
+    flags: NDArray[np.uint8]
+    """The learner's reasons to distrust a mark of its own: each a sum of `Flag`s."""
+    made_by: MadeBy | None
+    """None without model marks, and on sheets of the first release."""
 
     @property
     def arrays(self) -> dict[str, NDArray[Any]]:
@@ -64,6 +79,8 @@ def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:
     def load() -> Sheet:
         stored = db.get_one(StoredSheet, sheet_id)
         forecasts = {name: Forecast(**one) for name, one in (stored.forecast or {}).items()}
+        arrays = unpack(stored.arrays)
+        arrays.setdefault("flags", np.zeros(len(arrays["level"]), np.uint8))
         return Sheet(
             prompt_id=stored.prompt_id,
             version=stored.version,
@@ -71,7 +88,8 @@ def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:
             scale=tuple(Level.from_stored(level) for level in stored.levels),
             forecast=forecasts.get("forecast"),
             external_forecast=forecasts.get("external_forecast"),
-            **unpack(stored.arrays),
+            made_by=MadeBy(**stored.made_by) if stored.made_by else None,
+            **arrays,
         )
 
     return remember(("stored sheet", sheet_id), version, load)
@@ -99,6 +117,7 @@ def store_sheet(db: Session, sheet: Sheet) -> int:
         model_key=sheet.model_key,
         levels=[level.stored() for level in sheet.scale],
         forecast={name: asdict(one) for name in FORECASTS if (one := getattr(sheet, name))},
+        made_by=asdict(sheet.made_by) if sheet.made_by else None,
         arrays=pack(**sheet.arrays),
     )
     db.add(stored)

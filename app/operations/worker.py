@@ -22,7 +22,7 @@ from app.settings import Settings
 from app.tables import now
 
 # Jobs mostly wait for their chunks. Embedding keeps a core busy, so a worker does one at a time.
-AT_ONCE = {Lane.JOBS: 16, Lane.ROWS: 2, Lane.EMBEDDING: 1}
+AT_ONCE = {Lane.JOBS: 16, Lane.READING: 4, Lane.ROWS: 2, Lane.EMBEDDING: 1}
 POLL_SECONDS = 0.25
 WATCH_SECONDS = 2.0
 FINISH_SECONDS = 20
@@ -44,8 +44,8 @@ log = logging.getLogger(__name__)
 class Duties:
     jobs: Mapping[str, Job]
     chunks: Sequence[Callable[..., None]]
-    restart: Callable[[Session, Jobs], None]
-    """Starts every job that has work left. Those that are queued or running stay as they are."""
+    restart: Sequence[Callable[[Session, Settings, Jobs], None]]
+    """These start every job that has work left. One that is queued or running stays as it is."""
     upkeep: Sequence[Callable[[Session], object]]
 
 
@@ -141,6 +141,8 @@ class Worker:
             self.at_work.remove(DBOS.workflow_id)
 
     def _crew(self, db: Session, chunks: Sequence[Chunk]) -> Iterator[Chunk]:
+        if self.stopping.is_set():
+            raise Interrupted
         seconds = sum(chunk.seconds for chunk in chunks)
         if seconds <= UNQUEUED_SECONDS:
             yield from jobs.alone(db, chunks)
@@ -173,7 +175,8 @@ class Worker:
                 self.presence.announce()
                 self._take_over()
                 with self.sessions() as db:
-                    self.duties.restart(db, self.queued)
+                    for restart in self.duties.restart:
+                        restart(db, self.settings, self.queued)
             except Exception:
                 log.warning("The worker can’t look for work left undone.", exc_info=True)
                 self.presence.leave()

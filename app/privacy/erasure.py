@@ -20,6 +20,7 @@ from app.marks.samples import open_sample
 from app.privacy import copies
 from app.privacy.pinned import remove_from_pinned
 from app.privacy.traces import scrub_files
+from app.readers.readings import hand_over_readings
 from app.record.models import Action
 from app.record.service import note
 from app.releases.models import Release
@@ -92,6 +93,7 @@ def _erase(db: Session, exam: Exam, student_id: int) -> None:
     copies.remove_waiting_files(db, exam)
     copies.void_kept_replies(db, exam)
     for prompt in prompts_of(db, exam):
+        hand_over_readings(db, prompt, student_id)
         hand_over(db, prompt, student_id)
         prompt.touch(pool=True)
     db.execute(delete(Student).where(Student.id == student_id))

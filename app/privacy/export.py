@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.permissions import Can
 from app.db import writing
-from app.exams.models import Exam
+from app.exams.models import Exam, Response
 from app.exams.service import attempts_of, student_for
+from app.marks.hand_marks import hand_marks
 from app.privacy.copies import examples_from
+from app.readers.readings import Said, said_of
 from app.record.models import Action
 from app.record.service import note
 from app.releases.editions import edition_for
@@ -33,6 +36,8 @@ class StudentData:
     releases: list[Released]
     reused_ids: list[int]
     """The responses that other exams have as examples."""
+    readings: dict[int, list[Said]]
+    """By response id."""
     other_attempts: list["StudentData"]
 
 
@@ -55,4 +60,8 @@ def _of_attempt(db: Session, caller: Caller, exam: Exam, student_id: int) -> Stu
             for overall in student_lines(db, edition, [position]):
                 released.append(Released(release, overall, list(answer_lines(db, edition, rows))))
     reused = {one.source_response_id for one in examples_from(db, student_id)}
-    return StudentData(record, released, sorted(filter(None, reused)), [])
+    readings = {
+        one.id: said_of(db, one.prompt, hand_marks(db, one.prompt), one)
+        for one in db.scalars(select(Response).filter_by(student_id=student_id)).all()
+    }
+    return StudentData(record, released, sorted(filter(None, reused)), readings, [])

@@ -13,6 +13,7 @@ from app.grading import scales
 from app.grading.api.scales import LevelBody
 from app.questions.explaining import reasons_for
 from app.questions.predicting import predict
+from app.readers.api import SaidOut
 from app.web.context import Db
 from app.web.fields import Id, Points, Prose
 
@@ -63,6 +64,8 @@ class ReasonsOut(BaseModel):
     similar: list[SimilarOut]
     phrases: list[PhraseOut]
     key: str | None = Field(description="Why the key gave the mark, or left the answer open.")
+    readings: list[SaidOut]
+    flags: list[str] = Field(description="The model's reasons for a person to look.")
 
 
 class TextIn(BaseModel):
@@ -120,4 +123,6 @@ def explain_mark(db: Db, caller: TokenHolder, response_id: Id) -> ReasonsOut:
         ],
         phrases=[PhraseOut(text=one.text, effect=one.effect) for one in reasons.phrases],
         key=reasons.key,
+        readings=[SaidOut.of(one) for one in reasons.readings],
+        flags=sorted(flag.lower() for flag in reasons.flags),
     )

@@ -1,5 +1,6 @@
 """Why an answer has its mark."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
@@ -11,6 +12,7 @@ from app.exams.models import Exam, Response
 from app.exams.scales import Level
 from app.marks.reading import prompt_marks_for
 from app.marks.roster import NO_ROW
+from app.readers.readings import Said, said_of
 from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.learner.explain import Phrase, explain
 
@@ -38,6 +40,9 @@ class Reasons:
     """How far being like the class and the model answer moved it, as a share of the scale."""
     flags: frozenset[str] = frozenset()
     """The names of the learner's reasons for a person to look."""
+    readings: Sequence[Said] = ()
+    by_readers: float = 0.0
+    """How far those moved the expected mark, as a share of the scale."""
     confirmed: bool = False
     key: str | None = None
     """Why the key gave the mark, or left the answer open."""
@@ -47,6 +52,10 @@ class Reasons:
     @property
     def is_unlike_the_graded(self) -> bool:
         return all(one.similarity < LEAST_LIKENESS for one in self.similar)
+
+    @property
+    def readers_tell(self) -> bool:
+        return abs(self.by_readers) >= LEAST_TELLING_SHARE
 
     @property
     def first_guess_tells(self) -> bool:
@@ -69,8 +78,11 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
     if source is Source.KEY or (hand.unsettled[place] and hand.roster.key_level[place] == NO_LEVEL):
         marker = marker_of(marks.prompt)
         why = marker.mark(response.text)[1].why if marker and response.text else None
+    readings = said_of(db, marks.prompt, hand, response)
     if source is not Source.MODEL or row == NO_ROW:
-        return Reasons(mark, source, [], confirmed=bool(hand.confirmed[place]), key=why)
+        return Reasons(
+            mark, source, [], readings=readings, confirmed=bool(hand.confirmed[place]), key=why
+        )
     model = marks.model(db)
     found = explain(model, int(row))
     return Reasons(
@@ -84,6 +96,8 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
         ),
         phrases=found.phrases,
         key=why,
+        readings=readings,
+        by_readers=found.by_readers / float(sheet.scale[-1].points - sheet.scale[0].points),
         first_guess=found.first_guess,
         flags=frozenset(str(flag.name) for flag in found.flags),
         outdated=bool(model.predict().levels[row] != level),

@@ -32,6 +32,7 @@ class PickReason(BaseModel):
     """The likeliest other one, if any was plausible."""
     alone: bool
     """Whether this response could bring that about without another correction."""
+    suspect: bool = False
 
 
 def reason_for(marks: ExamMarks, table: MarkTable, row: int, strategy: str) -> PickReason:
@@ -51,6 +52,7 @@ def reason_for(marks: ExamMarks, table: MarkTable, row: int, strategy: str) -> P
         grade=named(reason.grade),
         other_grade=named(reason.other_grade),
         alone=reason.alone,
+        suspect=bool(marks.suspect[row]),
     )
 
 

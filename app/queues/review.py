@@ -50,6 +50,10 @@ class ReviewQueue(Queue):
         if external and (row := external.next_in_batch(available)) is not None:
             strategy = RANDOM_BATCH
         else:
+            suspect = available & marks.suspect
+            is_all_marked = not (available & (table.source == Source.NONE)).any()
+            if strategy != "random" and is_all_marked and suspect.any():
+                available = suspect
             table, _ = informed_table(marks, external)
             row = next_review(table, marks.rule, strategy, exam.seed, available)
         if row is None:

@@ -15,6 +15,7 @@ from app.exams.models import Exam, Prompt
 from app.marks.blindness import refuse_auditor, seal_second_marks
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.learner import pool_of
+from app.marks.readings import readings_of
 from app.marks.roster import NO_ROW
 from app.marks.second_marks import Pair, Tally, pairs_of, tally
 from app.scoring.arrays import NO_LEVEL, Ints
@@ -90,11 +91,11 @@ def _unseen_levels(db: Session, prompt: Prompt, hand: HandMarks, rows: Ints) -> 
     """Each row's mark from a model that was fitted without its grade, by cross-validation."""
     pool, points = pool_of(db, prompt, hand), [float(level.points) for level in prompt.scale]
     folds = np.unique(rows, return_inverse=True)[1] % FOLDS
-    levels = np.full(len(rows), NO_LEVEL)
+    levels, readings = np.full(len(rows), NO_LEVEL), readings_of(db, prompt, hand)
     for fold in np.unique(folds):
         hidden = rows[folds == fold]
         kept = ~np.isin(hand.taught_rows, hidden)
-        model = fit(pool, hand.taught_rows[kept], hand.taught_levels[kept], points)
+        model = fit(pool, hand.taught_rows[kept], hand.taught_levels[kept], points, readings)
         if model.ready:
             levels[folds == fold] = model.predict(hidden).levels
     return levels

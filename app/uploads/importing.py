@@ -13,7 +13,7 @@ from app.errors import Conflict
 from app.exams.models import Exam, ExamStatus
 from app.exams.service import exam_for
 from app.formats.answers import AnswerFile, ReadOptions, read_answers
-from app.jobs import alone
+from app.jobs import Lane, alone
 from app.releases.received import contents
 from app.settings import Settings
 from app.uploads import merging, preparing, service
@@ -34,7 +34,7 @@ class Importer:
     scores_are_random: bool
     dry_run: bool
 
-    def start(self, job: str, row_id: int) -> None:
+    def start(self, job: str, row_id: int, lane: Lane = Lane.JOBS) -> None:
         preparing.JOBS[job](self.db, self.settings, alone, row_id)
 
     def create(self, path: Path, course_id: int | None) -> list[str]:

@@ -44,7 +44,7 @@ def wait_a_moment(db: Session, exam_id: int) -> None:
         time.sleep(0.05)
 
 
-def resume_preparing(db: Session, jobs: Jobs) -> None:
+def resume_preparing(db: Session, _settings: Settings, jobs: Jobs) -> None:
     """A job can be cut short by a passing fault, or never be queued."""
     exam_ids = db.scalars(select(Exam.id).where(Exam.status == ExamStatus.PREPARING)).all()
     stop_reading(db)

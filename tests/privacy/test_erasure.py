@@ -18,7 +18,7 @@ from tests.support.site import on_one_database
 
 REMOVED_WITH_THE_STUDENT = {
     *("students", "responses", "grades", "offers", "picks", "kept_pairs", "released_comments"),
-    *("held_grades", "fresh_second_marks", "screenfuls"),
+    *("held_grades", "fresh_second_marks", "screenfuls", "readings"),
     *("student_passes", "regrade_requests", "decisions"),
 }
 REWRITTEN_OR_DISCARDED = {
@@ -31,6 +31,7 @@ HOLDS_NO_STUDENT = {
     *("exams", "prompts", "origins", "agreed_splits", "assignments", "frozen_sheets", "auditors"),
     *("viewings", "events", "second_markings"),
     "hand_back_terms",
+    *("readers", "reader_consents"),
     "past_marks",  # Pairs of levels from an earlier sitting, under numbers that name nobody.
 }
 

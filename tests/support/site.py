@@ -9,10 +9,10 @@ from sqlalchemy import update
 from app.accounts import credentials, service
 from app.accounts.models import CredentialKind, Membership
 from app.db import writing
+from app.duties import DUTIES
 from app.jobs import alone
 from app.main import create_app
 from app.uploads.demo import demo_rows
-from app.uploads.preparing import JOBS
 from tests.support.api import Api
 from tests.support.server import PASSWORD
 
@@ -35,9 +35,9 @@ class Site:
         self.app = create_app(settings, jobs=self)
         self.db = self.app.state.sessions
 
-    def start(self, job, row_id):
+    def start(self, job, row_id, lane=None):
         with self.db() as db:
-            JOBS[job](db, self.settings, alone, row_id)
+            DUTIES.jobs[job](db, self.settings, alone, row_id)
 
     def close(self):
         self.app.state.engine.dispose()

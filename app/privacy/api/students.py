@@ -12,6 +12,7 @@ from app.exams.service import student_for
 from app.points import from_units
 from app.privacy import erasure
 from app.privacy.export import Released, StudentData, export
+from app.readers.api import SaidOut
 from app.releases.api.marks import ScoreOut, TotalOut
 from app.students.api import StudentName, StudentRecordOut
 from app.web.context import Db
@@ -46,6 +47,7 @@ class StudentExport(StudentRecordOut):
     outside_points: Total | None
     releases: list[ReleasedOut]
     reused: list[Id] = Field(description="The responses that other exams have as examples.")
+    readings: dict[Id, list[SaidOut]] = Field(description="By response.")
     other_attempts: list["StudentExport"]
 
     @classmethod
@@ -65,6 +67,7 @@ class StudentExport(StudentRecordOut):
             outside_points=student.outside_points,
             releases=[ReleasedOut.of(one) for one in data.releases],
             reused=data.reused_ids,
+            readings={one: [*map(SaidOut.of, said)] for one, said in data.readings.items() if said},
             other_attempts=[cls.of_data(one) for one in data.other_attempts],
         )
 

@@ -9,6 +9,7 @@ from app.marks.progress import progress_of
 from app.marks.reading import prompt_marks_for
 from app.questions.explaining import reasons_for
 from app.questions.learning import advice_for, curve_of, level_shares
+from app.readers.readings import is_outdated, standings
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import page_router, render
@@ -29,6 +30,8 @@ def question(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Respo
         progress=progress,
         shares=shares,
         advice=advice_for(progress, shares),
+        standings=standings(db, marks),
+        is_outdated=is_outdated(db, prompt),
     )
 
 

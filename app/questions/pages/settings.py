@@ -114,3 +114,12 @@ def set_scale(
             )
         scales.set_scale(db, exam, prompt, scale, carry)
     return redirect(request, f"/prompts/{prompt.id}/settings", "The scale was saved.")
+
+
+@router.post("/prompts/{prompt_id}/encoder/remove")
+def remove_encoder(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Response:
+    with writing(db):
+        _, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
+        prompt.encoder = None
+        prompt.touch(pool=True)
+    return redirect(request, f"/prompts/{prompt.id}", "The machine goes by wording alone here.")
