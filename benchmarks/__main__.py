@@ -49,6 +49,8 @@ RUNS = [
     (20, "teach_latency asap.csv"),
     (10, "review_latency"),
     (15, "page_speed powergrading.csv"),
+    (10, "student_pages powergrading.csv"),
+    (15, "follow_up asap.csv"),
     (10, "big_upload --million"),
     (15, "many_teachers powergrading.csv"),
     (45, "exam_board powergrading.csv"),

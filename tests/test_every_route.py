@@ -173,7 +173,7 @@ def attempts(walk, call, rule):
     for name in walk.foreign.keys() & set(named) - set(in_path[:1]):
         outcome = walk.ask(call, insider, walk.ids | {name: walk.foreign[name]})
         # Removing a comment that the question doesn't have is no error, but must change nothing.
-        right = {200} if name == "comment" else {404, 409, 422}
+        right = {200, 204} if name in ("comment", "reply") else {404, 409, 422}
         yield f"with another course's {name}", outcome, right
 
 

@@ -1,6 +1,7 @@
 """What finished audits prove about the marks as they stand."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,10 +51,20 @@ class _Figures(dict[int, tuple[int, int, Standing | None, Ints, int]]):
 
 
 def findings_for(
-    db: Session, caller: Caller, exam: Exam, marks: ExamMarks | None = None
+    db: Session,
+    caller: Caller,
+    exam: Exam,
+    marks: ExamMarks | None = None,
+    like: Collection[int] | None = None,
 ) -> list[Finding]:
-    """One for each finished audit. None for an auditor, whose grades would move the figures."""
+    """One for each finished audit. None for an auditor, whose grades would move the figures.
+
+    `like` leaves only the audits that share a freeze with one that has such an id.
+    """
     closed = [one for one in audits_of(db, exam) if one.sample.graded_freeze_id]
+    if like is not None:
+        freezes = {one.sample.freeze_id for one in closed if one.id in like}
+        closed = [one for one in closed if one.sample.freeze_id in freezes]
     done = [one for one in closed if one.sample.status is SampleStatus.DONE]
     if not done or is_blind(db, caller, exam):
         return []

@@ -30,11 +30,12 @@ from app.releases.models import Release, ReleasedComment
 from app.releases.scaling import Scaling
 from app.scoring.arrays import Source
 
-Marker = Literal["person", "confirmed", "machine", "rule", "nobody"]
+Marker = Literal["person", "confirmed", "machine", "key", "rule", "nobody"]
 # A twin's mark is a person's, for these very words. That another student wrote them is private.
 _MARKERS: dict[Source, Marker] = {
     Source.HUMAN: "person",
     Source.TWIN: "person",
+    Source.KEY: "key",
     Source.RULE: "rule",
     Source.NONE: "nobody",
 }

@@ -32,15 +32,15 @@ class Blindfolded(Conflict):
         )
 
 
+def audited_by(db: Session, caller: Caller) -> list[int]:
+    """The ids of the exams in whose open audit the caller is an auditor."""
+    theirs = select(BlindSample.exam_id).join(Auditor).where(Auditor.user_id == caller.id)
+    return list(db.scalars(theirs.where(BlindSample.status == SampleStatus.OPEN)))
+
+
 def is_blind(db: Session, caller: Caller, exam: Exam) -> bool:
     """Whether the caller is an auditor of an open audit, and so may see no mark and no result."""
-    auditing = exists().where(
-        Auditor.user_id == caller.id,
-        Auditor.sample_id == BlindSample.id,
-        BlindSample.exam_id == exam.id,
-        BlindSample.status == SampleStatus.OPEN,
-    )
-    return bool(db.scalar(select(auditing)))
+    return exam.id in audited_by(db, caller)
 
 
 def is_second_marking(db: Session, caller: Caller, exam: Exam) -> bool:

@@ -1,7 +1,7 @@
 """The marks that need no model, as stored grades give them. They tell nothing of the machine's."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import cast
 
@@ -32,6 +32,12 @@ class HandMarks(Resolution):
         versions = [one for one in (self.pool_version, self.readings_version) if one is not None]
         parts = np.concatenate([versions, self.taught_rows, self.taught_levels])
         return hashlib.sha256(parts.astype("<i8").tobytes()).hexdigest()
+
+    def also_taught(self, levels: dict[int, int]) -> "HandMarks":
+        """For a model that learns these rows' levels as well. It gives no mark."""
+        taught = dict(zip(self.taught_rows.tolist(), self.taught_levels.tolist(), strict=True))
+        rows, given = np.array([*(taught | levels).items()], np.int64).reshape(-1, 2).T
+        return replace(self, taught_rows=rows, taught_levels=given)
 
     @property
     def nbytes(self) -> int:

@@ -23,7 +23,7 @@ from app.marks.learner import learner_of
 from app.marks.models import Freeze, FrozenSheet, StoredSheet
 from app.marks.readings import readings_of
 from app.marks.roster import NO_PLACE, NO_ROW, Roster, first_twins
-from app.marks.sheets import MadeBy, Sheet, load_sheet, store_sheet, stored_id
+from app.marks.sheets import AMENDED, MadeBy, Sheet, load_sheet, store_sheet, stored_id
 from app.scoring.arrays import MACHINE, NO_LEVEL, Ints, Source
 from app.scoring.learner.forecast import forecast
 from app.scoring.learner.model import Model, fit
@@ -56,7 +56,8 @@ def _sheets_to_follow(db: Session, prompt: Prompt, hand: HandMarks) -> tuple[lis
     found = list(db.execute(frozen.order_by(FrozenSheet.freeze_id)))
     is_frozen = bool(found)
     # While it is frozen, a late answer too keeps the mark that it was first given.
-    latest = sheets if is_frozen else sheets.where(StoredSheet.model_key == hand.model_key)
+    key = StoredSheet.model_key
+    latest = sheets.where(key != AMENDED if is_frozen else key == hand.model_key)
     found += db.execute(latest.order_by(StoredSheet.id.desc()).limit(1))
     return [load_sheet(db, *one) for one in dict.fromkeys(found)], is_frozen
 

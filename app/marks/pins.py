@@ -1,5 +1,7 @@
 """Pinning an exam's marks. Whatever changes something needs `writing` and the exam's lock."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -16,7 +18,8 @@ from app.marks.models import (
     FrozenSheet,
     StoredSheet,
 )
-from app.marks.sheets import load_sheet, store_sheet, stored_id
+from app.marks.sheets import Sheet, add_sheet, load_sheet, store_sheet, stored_id
+from app.tables import random_stamp
 
 
 def pin(db: Session, exam: Exam, kind: FreezeKind, only_prompt_id: int | None = None) -> Freeze:
@@ -35,6 +38,27 @@ def pin(db: Session, exam: Exam, kind: FreezeKind, only_prompt_id: int | None = 
         sheet_id = stored_id(db, sheet.prompt_id, sheet.version) or store_sheet(db, sheet)
         taught = len(hand_marks(db, db.get_one(Prompt, sheet.prompt_id)).taught_rows)
         db.add(FrozenSheet(freeze_id=freeze.id, sheet_id=sheet_id, taught=taught))
+    db.flush()
+    return freeze
+
+
+def pin_amended(db: Session, freeze_id: int, sheets: Sequence[Sheet]) -> Freeze:
+    """Another pin's students and rule, with these sheets in place of its own."""
+    earlier = db.get_one(Freeze, freeze_id)
+    freeze = Freeze(
+        exam_id=earlier.exam_id,
+        kind=FreezeKind.RECORD,
+        rule=earlier.rule,
+        cohort=earlier.cohort,
+        fingerprint=str(random_stamp()),
+    )
+    db.add(freeze)
+    db.flush()
+    theirs = select(StoredSheet.prompt_id, FrozenSheet.taught).join(FrozenSheet)
+    taught = dict(db.execute(theirs.where(FrozenSheet.freeze_id == freeze_id)).all())
+    for sheet in sheets:
+        sheet_id = stored_id(db, sheet.prompt_id, sheet.version) or add_sheet(db, sheet)
+        db.add(FrozenSheet(freeze_id=freeze.id, sheet_id=sheet_id, taught=taught[sheet.prompt_id]))
     db.flush()
     return freeze
 

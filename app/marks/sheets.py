@@ -21,6 +21,8 @@ ARRAYS = (
     *("confirmed", "apart", "verdict", "flags"),
 )
 FORECASTS = ("forecast", "external_forecast")
+AMENDED = "amended"
+"""The `model_key` of a released sheet with some marks changed. No live sheet follows one."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,10 @@ def store_sheet(db: Session, sheet: Sheet) -> int:
             ~exists().where(FrozenSheet.sheet_id == StoredSheet.id),
         )
     )
+    return add_sheet(db, sheet)
+
+
+def add_sheet(db: Session, sheet: Sheet) -> int:
     stored = StoredSheet(
         prompt_id=sheet.prompt_id,
         version=sheet.version,

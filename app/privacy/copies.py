@@ -9,10 +9,11 @@ from app.accounts.models import AnsweredCall, Membership
 from app.exams.models import Embedding, Exam, Example, Prompt, Response
 from app.exams.service import lock_exam
 from app.grading.models import ReusableComment
+from app.handback.models import RegradeRequest, SavedReply
 from app.marks.embeddings import digest_of
 from app.marks.models import Grade
 from app.record.models import Event
-from app.releases.models import GradebookFile, ReleasedComment
+from app.releases.models import Decision, GradebookFile, ReleasedComment
 from app.scoring.text.twins import twin_key
 from app.uploads.models import Upload
 
@@ -50,6 +51,14 @@ def remove_reusable_comments(db: Session, student_id: int) -> None:
         shared = select(Response.id).filter_by(prompt_id=prompt_id, comment=text).where(~own)
         if db.scalar(shared.limit(1)) is None:
             db.execute(delete(ReusableComment).filter_by(prompt_id=prompt_id, text=text))
+
+
+def remove_saved_replies(db: Session, exam: Exam, student_id: int) -> None:
+    """Likewise."""
+    given = select(Decision.reply).join(RegradeRequest).join(Response)
+    given, own = given.where(Decision.exam_id == exam.id), Response.student_id == student_id
+    theirs = SavedReply.text.in_(given.where(own)) & SavedReply.text.not_in(given.where(~own))
+    db.execute(delete(SavedReply).where(SavedReply.exam_id == exam.id, theirs))
 
 
 def remove_embeddings(db: Session, texts: Sequence[str]) -> None:

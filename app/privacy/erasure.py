@@ -90,6 +90,7 @@ def _erase(db: Session, exam: Exam, student_id: int) -> None:
     thaw(db, exam, "The machine had to learn again.")
     copies.remove_examples(db, student_id)
     copies.remove_reusable_comments(db, student_id)
+    copies.remove_saved_replies(db, exam, student_id)
     copies.remove_waiting_files(db, exam)
     copies.void_kept_replies(db, exam)
     for prompt in prompts_of(db, exam):

@@ -1,6 +1,7 @@
 """Everything that one exam holds about one student."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 from sqlalchemy import select
@@ -11,6 +12,8 @@ from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.models import Exam, Response
 from app.exams.service import attempts_of, student_for
+from app.handback.passes import link_expiries
+from app.handback.requests import Case, cases_of_student
 from app.marks.hand_marks import hand_marks
 from app.privacy.copies import examples_from
 from app.readers.readings import Said, said_of
@@ -38,6 +41,8 @@ class StudentData:
     """The responses that other exams have as examples."""
     readings: dict[int, list[Said]]
     """By response id."""
+    cases: list[Case]
+    link_expiries: list[datetime]
     other_attempts: list["StudentData"]
 
 
@@ -64,4 +69,7 @@ def _of_attempt(db: Session, caller: Caller, exam: Exam, student_id: int) -> Stu
         one.id: said_of(db, one.prompt, hand_marks(db, one.prompt), one)
         for one in db.scalars(select(Response).filter_by(student_id=student_id)).all()
     }
-    return StudentData(record, released, sorted(filter(None, reused)), readings, [])
+    cases = cases_of_student(db, record.student)
+    own = [case for case in cases if case.request.response.student_id == student_id]
+    links = link_expiries(db, record.student)
+    return StudentData(record, released, sorted(filter(None, reused)), readings, own, links, [])

@@ -42,6 +42,8 @@ class Action(StrEnum):
     RELEASED = "marks released"
     HAND_BACK_SET = "student pages set"
     LINKS_MADE = "student links made"
+    REGRADE_REQUESTED = "regrade requested"
+    REQUEST_DECIDED = "request decided"
     CHECK_STARTED = "check started"
     CHECK_FINISHED = "check finished"
     CHECK_ABANDONED = "check abandoned"

@@ -1,6 +1,6 @@
 """Writing and reading the record. Whoever reads it checks the reader's role first."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
@@ -15,6 +15,7 @@ from app.tables import now
 
 COMMAND_LINE = "command line"
 ROLE_CHANGES = (Action.MEMBER_ADDED, Action.ROLE_CHANGED, Action.MEMBER_REMOVED)
+ABOUT_REQUESTS = (Action.REGRADE_REQUESTED, Action.REQUEST_DECIDED)
 REPEAT_INTERVAL = timedelta(hours=1)
 
 
@@ -90,6 +91,8 @@ class Extract:
     exam_id: int | None = None
     with_roles: bool = False
     """Beside the exam's own events, the course's changes of role."""
+    blind_in: Collection[int] = ()
+    """The exams that the reader is auditing, whose students' requests are left out."""
 
     def count(self, db: Session) -> int:
         return db.execute(self.matching().with_only_columns(func.count(Event.id))).scalar_one()
@@ -103,6 +106,10 @@ class Extract:
     def matching(self) -> Select[Event]:
         fields = {"action": self.action, "who": self.who, "course_id": self.course_id}
         query = select(Event).filter_by(**{k: v for k, v in fields.items() if v is not None})
+        if self.blind_in:
+            query = query.where(
+                ~(Event.action.in_(ABOUT_REQUESTS) & Event.exam_id.in_(self.blind_in))
+            )
         if self.exam_id is None:
             return query
         also = Event.action.in_(ROLE_CHANGES if self.with_roles else ())

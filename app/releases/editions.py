@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -112,25 +112,32 @@ def released_edition(db: Session, exam: Exam, release: Release, marks: ExamMarks
 
 def unreleased_edition(db: Session, caller: Caller, exam: Exam, marks: ExamMarks) -> Edition:
     findings = best(findings_for(db, caller, exam, marks))
-    proofs = [Proof(finding.audit.id, finding.statement) for finding in findings]
     commented = select(Response.id, Response.comment).where(
         Response.prompt_id.in_(marks.prompt_ids),
         Response.comment != "",
         Response.replaced_at.is_(None),
     )
     comments = {one.id: one.comment for one in db.execute(commented.order_by(Response.id))}
-    parts = (fingerprint(exam, marks), comments, proofs)
+    proven = proven_by(findings)
+    parts = (fingerprint(exam, marks), comments, proven["proofs"])
     return Edition(
         exam=exam,
         release=None,
         marks=marks,
         prompts=_prompts(db, exam, marks),
         comments=comments,
-        proofs=proofs,
-        audited=_vouched(findings, "response"),
-        audited_students=_vouched(findings, "student"),
+        **proven,
         stamp=hashlib.sha256(repr(parts).encode()).hexdigest(),
     )
+
+
+def proven_by(findings: list[Finding]) -> dict[str, Any]:
+    """The fields of an edition that tell what its checks prove."""
+    return {
+        "proofs": [Proof(finding.audit.id, finding.statement) for finding in findings],
+        "audited": _vouched(findings, "response"),
+        "audited_students": _vouched(findings, "student"),
+    }
 
 
 def _prompts(db: Session, exam: Exam, marks: ExamMarks) -> list[Prompt]:

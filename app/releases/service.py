@@ -6,9 +6,11 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.arrays import pack
 from app.errors import Conflict
-from app.exams.models import Exam
+from app.exams.models import Exam, Response
 from app.grading.freezing import pin_for_release
 from app.marks.blindness import refuse_auditor
+from app.marks.hand_marks import is_kept
+from app.marks.models import Freeze, Grade
 from app.record.models import Action
 from app.record.service import note_of
 from app.releases.changes import Change, changes_between
@@ -19,7 +21,7 @@ from app.releases.editions import (
     latest_release,
     release_of,
 )
-from app.releases.models import Release, ReleasedComment
+from app.releases.models import Decision, Release, ReleasedComment
 
 
 def release(
@@ -31,10 +33,27 @@ def release(
         raise Conflict("The marks have changed since this page was shown. Reload to see how.")
     if last and last.stamp == edition.stamp:
         raise Conflict(f"Nothing has changed since release {last.number}.")
+    return publish(
+        db, caller, edition, pin_for_release(db, exam), note, pending_decisions(db, exam)
+    )
+
+
+def pending_decisions(db: Session, exam: Exam) -> list[Decision]:
+    """Those that no release has told yet, unless undone or overtaken by an upload."""
+    pending = select(Decision).filter_by(exam_id=exam.id, release_id=None).join(Grade)
+    standing = pending.join(Response).where(is_kept(), Response.replaced_at.is_(None))
+    return list(db.scalars(standing.order_by(Decision.grade_id)))
+
+
+def publish(
+    db: Session, caller: Caller, edition: Edition, freeze: Freeze, note: str, told: list[Decision]
+) -> Release:
+    """The one way that marks reach students. `freeze` pins the edition's."""
+    exam, last = edition.exam, latest_release(db, edition.exam)
     made = Release(
         exam_id=exam.id,
         number=last.number + 1 if last else 1,
-        freeze_id=pin_for_release(db, exam).id,
+        freeze_id=freeze.id,
         user_id=caller.id,
         note=note,
         audits=edition.proofs,
@@ -48,7 +67,10 @@ def release(
         ReleasedComment(release_id=made.id, response_id=response_id, text=text)
         for response_id, text in edition.comments.items()
     )
-    note_of(db, exam, Action.RELEASED, f"release {made.number}")
+    for decision in told:
+        decision.release_id = made.id
+    decided = f", with decisions: {len(told):,}" if told else ""
+    note_of(db, exam, Action.RELEASED, f"release {made.number}{decided}")
     return made
 
 

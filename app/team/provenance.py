@@ -1,7 +1,7 @@
 """Who or what gave each of an exam's marks, and every grade that was ever given in it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
@@ -14,6 +14,7 @@ from app.accounts.access import Caller
 from app.accounts.models import User
 from app.exams.models import Exam, Prompt, Response, Student
 from app.formats.spreadsheets import Cell, csv_chunks
+from app.marks.blindness import audited_by
 from app.marks.exam_marks import ExamMarks
 from app.marks.hand_marks import hand_marks
 from app.marks.holds import grades_learnt_from
@@ -54,8 +55,12 @@ class GivenMark:
     at: datetime | None
 
 
-def events_of(exam: Exam) -> Extract:
-    return Extract(course_id=exam.course_id, exam_id=exam.id, with_roles=True)
+def events_of(db: Session, caller: Caller, exam: Exam) -> Extract:
+    return replace(course_events(db, caller, exam.course_id), exam_id=exam.id, with_roles=True)
+
+
+def course_events(db: Session, caller: Caller, course_id: int) -> Extract:
+    return Extract(course_id=course_id, blind_in=audited_by(db, caller))
 
 
 def mark_count(marks: ExamMarks) -> int:
@@ -117,7 +122,9 @@ def record_csv(
     db: Session, caller: Caller, exam: Exam, table: Table, *, polled: bool
 ) -> Iterator[bytes]:
     if table == "events":
-        return events_csv(events_of(exam).events(db), {exam.course_id: exam.course.name})
+        return events_csv(
+            events_of(db, caller, exam).events(db), {exam.course_id: exam.course.name}
+        )
     marks = marks_for(db, caller, exam, "exported")
     note_export(db, caller, exam, f"the record of {table}, as CSV", polled=polled)
     return _marks_csv(db, marks) if table == "marks" else _grades_csv(db, marks)

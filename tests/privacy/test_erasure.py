@@ -38,6 +38,7 @@ HOLDS_NO_STUDENT = {
 KEY, NAME, GROUP = "zz-key-7731", "zz-name-7731", "zz-group-7731"
 FIRST, SECOND, OWN = "zz-first-draft", "zz-second-draft", "zz-own-words"
 COMMENT, FLAG, REASON = "zz-comment", "zz-flag", "zz-reason"
+ASKED, REPLY = "zz-asked", "zz-reply"
 HEADER = ("student", "name", "group", "prompt", "answer")
 
 
@@ -88,6 +89,9 @@ def used_exam(teacher):
     truth = {(key, prompt): 1 for key, _, _, prompt, _ in rows}
     teacher.audit(exam, truth, size=100)
     teacher.post(f"/responses/{own}/regrades", points=1, reason=REASON)
+    body(teacher.client.post(f"{home}/student-links", headers={"Idempotency-Key": "links"}))
+    asked = teacher.post(f"/responses/{own}/regrade-requests", reason=ASKED)["id"]
+    teacher.post(f"/regrade-requests/{asked}/decision", points=1, reply=REPLY, save_reply=True)
     teacher.post(f"{home}/releases")
     teacher.get(f"{home}/scores", limit=1)
     file = {"file": ("file.csv", long_csv(rows, HEADER))}
@@ -102,7 +106,10 @@ def used_exam(teacher):
 
 
 def test_nothing_of_an_erased_student_is_left(site, teacher, used_exam, everything_stored):
-    traces = [one.encode() for one in (KEY, NAME, GROUP, FIRST, SECOND, OWN, COMMENT, FLAG, REASON)]
+    traces = [
+        one.encode()
+        for one in (KEY, NAME, GROUP, FIRST, SECOND, OWN, COMMENT, FLAG, REASON, ASKED, REPLY)
+    ]
     student = int(student_id(teacher, used_exam, KEY))
     with site.db() as db:
         responses = db.scalars(select(Response.id).filter_by(student_id=student)).all()
@@ -137,7 +144,7 @@ def test_an_export_has_all_of_one_student_and_nothing_of_another(site, teacher, 
 
     exported = teacher.client.get(f"{path}/export")
 
-    for trace in (KEY, NAME, GROUP, FIRST, SECOND, OWN, COMMENT, FLAG, REASON):
+    for trace in (KEY, NAME, GROUP, FIRST, SECOND, OWN, COMMENT, FLAG, REASON, ASKED, REPLY):
         assert trace in exported.text
     assert "Student" not in exported.text
     assert [one["number"] for one in exported.json()["releases"]] == [1, 2]

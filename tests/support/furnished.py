@@ -7,6 +7,7 @@ from app.accounts.models import Credential, CredentialKind, Invitation, User
 from app.db import writing
 from app.exams.models import Student
 from app.grading.models import ReusableComment
+from app.handback.models import SavedReply
 from tests.support.api import long_csv
 from tests.support.forms import fields_of
 from tests.support.route_rules import ANSWERS, GRADEBOOK
@@ -75,6 +76,16 @@ def furnish_course(site, owner, grader, member):
         ids["own_grade"][person.user.id] = person.grade(answer, 1)["id"]
         ids["own_audit_grade"][person.user.id] = person.grade(person.get(sample), 1)["id"]
     ids["sampled"] = owner.get(sample)["id"]
+    ids["asked"], decided = (graded.pop()["id"] for _ in range(2))
+    ids["request"], request = (
+        owner.post(f"/responses/{one}/regrade-requests", reason="Why")["id"]
+        for one in (ids["asked"], decided)
+    )
+    member.post(f"/regrade-requests/{request}/decision", points=2, reply="Yes", save_reply=True)
+    ids["reply"] = newest(site, SavedReply)
+    ids["students_answer"] = owner.get(f"/students/{ids['student']}")["marks"][0]["response"]["id"]
+    release = fields_of(owner.page(f"{home}/hand-back"), "/decisions/release")
+    ids["decisions_stamp"] = release[1]["shown"][0]
     return ids
 
 

@@ -1,7 +1,7 @@
 """A small released exam whose students have their links."""
 
 from tests.support.api import long_csv
-from tests.support.forms import text_of
+from tests.support.forms import fields_of, text_of
 
 ANSWERS = {
     "ann": ("the tilt of the axis", "it melts"),
@@ -43,6 +43,27 @@ class HandedBack:
         """The student's browser, and their page."""
         browser = self.visitor().browser
         return browser, browser.get(self.links[key])
+
+    def ask(self, key, question, reason="I named the tilt."):
+        browser, page = self.open(key)
+        csrf = fields_of(page.text, "/sign-out")[1]["csrf"]
+        sent = {"csrf": csrf, "answer": self.ids[key, question], "reason": reason}
+        return browser.post(f"{page.url.path}/requests", data=sent)
+
+    def requests(self, **params):
+        return self.owner.items(f"{self.home}/regrade-requests", **params)
+
+    def decide(self, points, by=None, **fields):
+        """The newest request that is open."""
+        path = f"/regrade-requests/{self.requests(state='open')[0]['id']}/decision"
+        return (by or self.owner).post(path, points=points, **fields)
+
+    def release_decisions(self):
+        return self.owner.post(f"{self.home}/decisions/release")
+
+    def released(self):
+        scores = self.owner.scores(self.exam, release="latest")
+        return {(one["student"], one["prompt"]): one for one in scores}
 
     def seen_by(self, key):
         return text_of(self.open(key)[1].text)

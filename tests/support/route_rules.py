@@ -63,7 +63,10 @@ ANYONE = [
     *send("POST /setup/{setup_secret}", 403, email="first@example.org", password=NEW_PASSWORD),
 ]
 
-STUDENT = [*get("/my/{student}")]
+STUDENT = [
+    *get("/my/{student}"),
+    *send("POST /my/{student}/requests", answer="{students_answer}", reason="Why"),
+]
 SIGNED_IN = [
     *get("/", "/account", "/courses", "/trash", "/uploads/new", "@/courses", "@/exams", "@/trash"),
     *send("POST /account/password", current=PASSWORD, password=NEW_PASSWORD),
@@ -99,8 +102,8 @@ VIEWER = [
     *under(EXAM, "/plan/forecast?amount=2&unit=answers /gradebook /results /releases"),
     *under(EXAM, "/releases/1/changes /marks.csv /totals.csv"),
     *under(EXAM, "/record /record/marks /record/grades.csv"),
-    *under(EXAM, "/hand-back /sheets"),
-    *get(f"@{EXAM}/hand-back"),
+    *under(EXAM, "/hand-back /sheets /requests"),
+    *under(f"@{EXAM}", "/hand-back /regrade-requests /saved-replies /decisions"),
     *under(PROMPT, "/curve /mistakes /teach/advice"),
     *get(f"{EXAM}/reader", f"@{EXAM}/reader", f"@{PROMPT}/readings"),
     *get("/responses/{free}", "/responses/{free}/writer", "@/responses/{free}/explanation"),
@@ -126,6 +129,13 @@ GRADER = [
     *queue(f"{EXAM}/review", "{free}", "{own_grade}"),
     *queue(f"{EXAM}/second", "{offered}", "{own_grade}", skip_ends_in=409),
     *queue("/audits/{open_audit}/grade", "{sampled}", "{own_audit_grade}", skip_ends_in=409),
+    *queue(f"{EXAM}/inbox", "{asked}", "{own_grade}"),
+    *queue(f"{EXAM}/follow-up", "{free}", "{own_grade}"),
+    *get(f"@{EXAM}/follow-up/next"),
+    *send("POST @/regrade-requests/{request}/decision", points=1),
+    *send("POST @/responses/{free}/follow-up", points=1),
+    *send(f"POST {EXAM}/replies/{{reply}}/remove"),
+    *send(f"DELETE @{EXAM}/saved-replies/{{reply}}"),
     *send(f"POST {EXAM}/second/stop"),
     *under(EXAM, "/groups /groups/done /slips"),
     *get(f"{PROMPT}/groups", "/responses/{free}/guess", "@/responses/{reviewed}/review-reason"),
@@ -204,6 +214,9 @@ OWNER = [
     *send(f"POST {EXAM}/student-links", shape="slips"),
     *send(f"POST @{EXAM}/student-links"),
     *send("POST /students/{student}/link"),
+    *send("POST @/responses/{free}/regrade-requests", reason="Why"),
+    *send(f"POST {EXAM}/decisions/release", shown="{decisions_stamp}"),
+    *send(f"POST @{EXAM}/decisions/release"),
     *send("POST /trash/{deleted}/restore"),
     *send("POST /trash/{deleted}/delete"),
     *under(f"@{COURSE}", "/invitations /record /record.csv"),

@@ -102,6 +102,13 @@ class SampleCourse:
         api.post(f"{answer}/regrades", points=2, reason=fill("reason", "On appeal."))
         api.post(f"{self.home}/releases")
         self.link = api.post(f"{self.home}/student-links")["items"][0]["url"]
+        asking = f"{answer}/regrade-requests"
+        asked = api.post(asking, reason=fill("request", "I gave the cause."))
+        reply = {"reply": fill("reply", "So you did."), "save_reply": True}
+        api.post(f"/regrade-requests/{asked['id']}/decision", points=2, apart=True, **reply)
+        api.post(f"{self.home}/decisions/release")
+        api.post(asking, reason="Please look once more.")
+        self.ids["requests"] = asked["id"]
         student = api.items(f"{self.home}/totals")[0]["id"]
         self.ids.update(responses=first["id"], students=student, audits=audit["id"])
 

@@ -1,15 +1,20 @@
 """The pages that a student reaches."""
 
-from fastapi import Request, Response
+from typing import Annotated
 
+from fastapi import Form, Request, Response
+
+from app.db import writing
 from app.errors import Forbidden
-from app.handback import passes
+from app.exams.service import lock_exam
+from app.handback import passes, requests
 from app.handback.auth import STUDENT_COOKIE, TheStudent, let_in
 from app.handback.handouts import own_handout
 from app.handback.terms import terms_of
 from app.web.context import Db
 from app.web.cookies import clear_cookie
-from app.web.pages import page_router, render
+from app.web.fields import Id, Prose
+from app.web.pages import page_router, redirect, render
 from app.web.problems import refuse
 
 router = page_router()
@@ -44,4 +49,25 @@ def own_page(request: Request, db: Db, holder: TheStudent) -> Response:
         home=f"/my/{holder.student.id}",
         terms=terms,
         handout=handout,
+        requests=requests.own_requests(db, holder) if handout else [],
+        may_ask_again=requests.may_ask_again,
+        most_characters=requests.MOST_CHARACTERS,
+    )
+
+
+@router.post("/my/{student_id}/requests")
+def ask(
+    request: Request,
+    db: Db,
+    holder: TheStudent,
+    answer: Annotated[Id, Form()],
+    reason: Annotated[Prose, Form()] = "",
+) -> Response:
+    with writing(db):
+        lock_exam(db, holder.exam.id)
+        requests.ask(db, holder, answer, reason)
+    return redirect(
+        request,
+        f"/my/{holder.student.id}",
+        "Your request was sent. The reply will appear on this page.",
     )

@@ -11,10 +11,12 @@ from pydantic import BaseModel, BeforeValidator, Field, NaiveDatetime
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.db import writing
+from app.errors import Conflict
 from app.exams.models import Exam
 from app.exams.service import exam_for, student_count, student_for
 from app.formats.spreadsheets import CSV_MEDIA_TYPE, csv_chunks
 from app.handback import passes
+from app.handback.pages.deciding import requests_in_brief
 from app.handback.passes import LINK_DAYS, MOST_LINK_DAYS, Link
 from app.handback.terms import set_terms, terms_of
 from app.releases.editions import latest_release
@@ -46,6 +48,10 @@ class LinksForm(BaseModel):
 @router.get("/exams/{exam_id}/hand-back")
 def hand_back_page(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     exam = exam_for(db, caller, exam_id)
+    try:
+        requests, hidden = requests_in_brief(db, caller, exam), ""
+    except Conflict as refusal:
+        requests, hidden = None, refusal.message
     return render(
         request,
         "handback/hand_back.html",
@@ -55,6 +61,8 @@ def hand_back_page(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> R
         students=student_count(db, exam),
         linked=passes.students_with_links(db, exam),
         days=(LINK_DAYS, MOST_LINK_DAYS),
+        requests=requests,
+        hidden=hidden,
     )
 
 

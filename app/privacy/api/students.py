@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from app.accounts.auth import TokenHolder
 from app.accounts.permissions import Can
 from app.exams.service import student_for
+from app.handback.api.requests import RequestOut
 from app.points import from_units
 from app.privacy import erasure
 from app.privacy.export import Released, StudentData, export
@@ -48,6 +49,8 @@ class StudentExport(StudentRecordOut):
     releases: list[ReleasedOut]
     reused: list[Id] = Field(description="The responses that other exams have as examples.")
     readings: dict[Id, list[SaidOut]] = Field(description="By response.")
+    regrade_requests: list[RequestOut]
+    links_expire_at: list[datetime] = Field(description="One for each of their private links.")
     other_attempts: list["StudentExport"]
 
     @classmethod
@@ -68,6 +71,8 @@ class StudentExport(StudentRecordOut):
             releases=[ReleasedOut.of(one) for one in data.releases],
             reused=data.reused_ids,
             readings={one: [*map(SaidOut.of, said)] for one, said in data.readings.items() if said},
+            regrade_requests=[RequestOut.of(case) for case in data.cases],
+            links_expire_at=data.link_expiries,
             other_attempts=[cls.of_data(one) for one in data.other_attempts],
         )
 

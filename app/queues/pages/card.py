@@ -24,7 +24,7 @@ from app.queues.earlier_grades import earlier_grade
 from app.queues.guesses import guess_for
 from app.queues.queue import Queue
 from app.web.context import Db
-from app.web.fields import Id, Points
+from app.web.fields import Id, Points, Prose
 from app.web.pages import from_htmx, page_router, points, render
 
 AnyQueue = TypeVar("AnyQueue", bound=Queue)
@@ -39,6 +39,8 @@ class GradeForm(BaseModel):
     over: int = Field(default=UNGRADED, ge=0, lt=2**63)
     replaces: Id | None = None
     """The earlier grade of this queue that the card went back to."""
+    reply: Prose = ""
+    keep_reply: bool = False
 
 
 def _response_in(queue: Queue, response_id: int) -> models.Response:
@@ -48,11 +50,16 @@ def _response_in(queue: Queue, response_id: int) -> models.Response:
     return response
 
 
-def _record(queue: Queue, form: GradeForm) -> None:
+def _give(queue: Queue, verdict: Verdict, _form: GradeForm) -> Grade:
+    give = grades.give_second_mark if queue.kind is Kind.SECOND else grades.give_one
+    return give(queue.db, queue.caller, queue.exam, verdict)
+
+
+def _verdict(queue: Queue, form: GradeForm) -> Verdict:
     db, response = queue.db, _response_in(queue, form.response_id)
     earlier = db.get(Grade, form.replaces) if form.replaces else None
     was_told = queue.has_told_mark(response.id) or bool(earlier and earlier.machine_visible)
-    verdict = Verdict(
+    return Verdict(
         response.prompt,
         response.id,
         form.points,
@@ -62,10 +69,6 @@ def _record(queue: Queue, form: GradeForm) -> None:
         scale_version=form.scale_version,
         machine_visible=form.machine_visible or was_told,
     )
-    if queue.kind is Kind.SECOND:
-        grades.give_second_mark(db, queue.caller, queue.exam, verdict)
-    else:
-        grades.give(db, queue.caller, queue.exam, [verdict])
 
 
 def add_queue_pages(
@@ -74,6 +77,7 @@ def add_queue_pages(
     open_queue: Callable[[Session, Caller, int], AnyQueue],
     template: str,
     describe: Callable[[AnyQueue, Grade | None], dict[str, Any]],
+    give: Callable[[AnyQueue, Verdict, GradeForm], Grade] = _give,
 ) -> None:
     """`path` has an `{id}`. `describe` gives the template's own values, given the last grade."""
 
@@ -127,7 +131,8 @@ def add_queue_pages(
     ) -> Response:
         try:
             with writing(db):
-                _record(open_queue(db, caller, id), form)
+                queue = open_queue(db, caller, id)
+                give(queue, _verdict(queue, form), form)
         except OutOfDate as refusal:
             queue = open_queue(db, caller, id)
             return show(

@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.accounts.permissions import Can
+from app.exams.models import Student
 from app.exams.service import exam_for
 from app.marks.blindness import refuse_auditor
 from app.releases import service
 from app.releases.api.paging import MAX_PAGE
-from app.releases.changes import ChangeKind, with_students
+from app.releases.changes import Change, ChangeKind, with_students
 from app.releases.editions import Proof, Which, edition_for, note_taken, release_of
 from app.releases.models import Release
 from app.web.context import Db
@@ -60,6 +61,18 @@ class ReleaseChangeOut(BaseModel):
     points: Total | None
     old_band: str | None
     band: str | None
+
+    @classmethod
+    def of(cls, student: Student, change: Change) -> "ReleaseChangeOut":
+        return cls(
+            student=student.key,
+            prompt=change.prompt.name if change.prompt else None,
+            kind=change.kind,
+            old_points=change.old,
+            points=change.new,
+            old_band=change.old_band,
+            band=change.new_band,
+        )
 
 
 @router.post("/exams/{exam_id}/releases", status_code=201)
@@ -108,15 +121,7 @@ def list_changes(
     own = request.url_for("list_changes", exam_id=exam_id, release=edition.which)
     return Listing(
         items=[
-            ReleaseChangeOut(
-                student=student.key,
-                prompt=change.prompt.name if change.prompt else None,
-                kind=change.kind,
-                old_points=change.old,
-                points=change.new,
-                old_band=change.old_band,
-                band=change.new_band,
-            )
+            ReleaseChangeOut.of(student, change)
             for student, change in with_students(db, changes[start:end])
         ],
         next=str(own.include_query_params(start=end)) if end < len(changes) else None,

@@ -15,7 +15,7 @@ from app.formats.spreadsheets import CSV_MEDIA_TYPE
 from app.marks.models import Kind
 from app.marks.reading import marks_for
 from app.record.models import Action, Event
-from app.record.service import Extract, events_csv, note_export
+from app.record.service import events_csv, note_export
 from app.releases.api.marks import SourceName
 from app.team import provenance
 from app.web.context import Db
@@ -61,7 +61,7 @@ class GivenMarkOut(BaseModel):
 @router.get("/exams/{exam_id}/record")
 def exam_events(db: Db, caller: TokenHolder, exam_id: Id, pages: NewestFirst) -> Listing[EventOut]:
     """Uploads, exports, releases, audits and changes of scale, rule and role, newest first."""
-    extract = provenance.events_of(exam_for(db, caller, exam_id))
+    extract = provenance.events_of(db, caller, exam_for(db, caller, exam_id))
     return pages.listing(db, extract.matching(), Event.id, EventOut.of)
 
 
@@ -100,12 +100,16 @@ def course_events(
     db: Db, caller: TokenHolder, course_id: Id, pages: NewestFirst
 ) -> Listing[EventOut]:
     """What was done in the course and in all its exams, deleted ones too, newest first."""
-    extract = Extract(course_id=course_for(db, caller, course_id, Can.MANAGE_COURSE).id)
+    extract = provenance.course_events(
+        db, caller, course_for(db, caller, course_id, Can.MANAGE_COURSE).id
+    )
     return pages.listing(db, extract.matching(), Event.id, EventOut.of)
 
 
 @router.get("/courses/{course_id}/record.csv", **CSV)
 def export_course_record(db: Db, caller: TokenHolder, course_id: Id) -> Response:
     course = course_for(db, caller, course_id, Can.MANAGE_COURSE)
-    chunks = events_csv(Extract(course_id=course.id).events(db), {course.id: course.name})
+    chunks = events_csv(
+        provenance.course_events(db, caller, course.id).events(db), {course.id: course.name}
+    )
     return StreamingResponse(chunks, media_type=CSV_MEDIA_TYPE)

@@ -10,7 +10,7 @@ from app.exams.service import exam_for, exams_of
 from app.formats.spreadsheets import CSV_MEDIA_TYPE
 from app.marks.blindness import is_blind
 from app.marks.reading import marks_for
-from app.record.service import Extract, events_csv
+from app.record.service import events_csv
 from app.team import provenance
 from app.web.context import Db
 from app.web.fields import Id
@@ -25,7 +25,7 @@ def exam_record(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, page: PageNumber = 1
 ) -> Response:
     exam = exam_for(db, caller, exam_id)
-    extract = provenance.events_of(exam)
+    extract = provenance.events_of(db, caller, exam)
     shown = page_of(extract.count(db), page)
     return render(
         request,
@@ -62,7 +62,7 @@ def course_record(
 ) -> Response:
     course, extract = (
         course_for(db, caller, course_id, Can.MANAGE_COURSE),
-        Extract(course_id=course_id),
+        provenance.course_events(db, caller, course_id),
     )
     shown = page_of(extract.count(db), page)
     return render(
@@ -78,6 +78,8 @@ def course_record(
 @router.get("/courses/{course_id}/record.csv")
 def course_record_file(db: Db, caller: SignedIn, course_id: Id) -> Response:
     course = course_for(db, caller, course_id, Can.MANAGE_COURSE)
-    chunks = events_csv(Extract(course_id=course.id).events(db), {course.id: course.name})
+    chunks = events_csv(
+        provenance.course_events(db, caller, course.id).events(db), {course.id: course.name}
+    )
     name = f"{course.name}, record.csv"
     return StreamingResponse(chunks, media_type=CSV_MEDIA_TYPE, headers=attachment(name))
