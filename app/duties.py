@@ -2,14 +2,14 @@
 
 from app.operations.worker import Duties
 from app.privacy.trash import purge_expired
-from app.readers import language_model
+from app.readers import entailment, language_model
 from app.releases.gradebooks import expire_gradebooks
 from app.uploads import preparing
 from app.uploads.expiry import expire_unsaved
 
 DUTIES = Duties(
-    jobs=preparing.JOBS | language_model.JOBS,
-    chunks=preparing.CHUNKS,
-    restart=[preparing.resume_preparing, language_model.resume],
+    jobs=preparing.JOBS | language_model.JOBS | entailment.JOBS,
+    chunks=[*preparing.CHUNKS, *entailment.CHUNKS],
+    restart=[preparing.resume_preparing, language_model.resume, entailment.resume],
     upkeep=[expire_unsaved, expire_gradebooks, purge_expired],
 )

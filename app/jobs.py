@@ -44,6 +44,8 @@ class Chunk:
     seconds: float
     """A rough guess of how long it takes."""
     lane: Lane = Lane.ROWS
+    can_wait: bool = False
+    """Nobody is kept from grading until it is done, so it goes after all others."""
 
 
 Crew = Callable[[Session, Sequence[Chunk]], Iterator[Chunk]]

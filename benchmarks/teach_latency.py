@@ -43,7 +43,21 @@ def on_the_page(server, email, prompt, points_by_id):
     return seconds
 
 
-def measure(rows, grades, encoder):
+def made_up_readings(truth):
+    """Four in five are right. Each has a confidence, and some of six items."""
+    rng, scale = np.random.default_rng(0), sorted(set(truth.values()))
+    return [
+        {
+            "student": student,
+            "points": points if rng.random() < 0.8 else rng.choice(scale),
+            "confidence": round(rng.uniform(0.5, 1), 2),
+            "items": [item for item in "ABCDEF" if rng.random() < (points + 1) / (scale[-1] + 2)],
+        }
+        for (student, _), points in truth.items()
+    ]
+
+
+def measure(rows, grades, encoder, readings):
     """All of `rows` as one prompt. The timed grades are the hundreds either side of `grades`."""
     answers = [(str(number), "Q", row["answer"]) for number, row in enumerate(rows)]
     truth = {(str(number), "Q"): float(row["score"]) for number, row in enumerate(rows)}
@@ -51,9 +65,11 @@ def measure(rows, grades, encoder):
         account = server.account()
         api = Api(account.client)
         exam = api.upload(answers, levels=scale_of(truth))
+        (prompt,) = exam["prompts"]
+        if readings:
+            api.put(f"/prompts/{prompt['id']}/readings", reader="R", items=made_up_readings(truth))
         api.teach(exam, truth, grades - TIMED)
         points_by_id = {s["id"]: truth[s["student"], "Q"] for s in api.scores(exam)}
-        (prompt,) = exam["prompts"]
         timings = {
             "REST": timed_teaching(api, prompt, truth, TIMED),
             "page": on_the_page(server, account.email, prompt, points_by_id),
@@ -70,10 +86,11 @@ def main():
     parser.add_argument("--answers", type=int, nargs="+", default=[2_000, 20_000])
     parser.add_argument("--grades", type=int, default=300)
     parser.add_argument("--encoder", default="default")
+    parser.add_argument("--readings", action="store_true", help="give each a made-up reading")
     args = parser.parse_args()
     rows = sorted(read_rows(args.file), key=lambda row: row["prompt"])
     for count in args.answers:
-        measure(rows[:count], args.grades, args.encoder)
+        measure(rows[:count], args.grades, args.encoder, args.readings)
 
 
 if __name__ == "__main__":

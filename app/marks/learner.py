@@ -3,17 +3,20 @@
 import logging
 from dataclasses import dataclass
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.caching import remember
 from app.db import stop_reading
-from app.exams.models import Prompt
+from app.exams.models import Prompt, Response
 from app.marks.embeddings import embeddings_for
 from app.marks.hand_marks import HandMarks
 from app.scoring.learner.hints import Hints
 from app.scoring.learner.model import Model
 from app.scoring.learner.pool import Pool
 from app.scoring.text.encoder import EncoderUnavailable
+
+LANGUAGE_SAMPLE = 50
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +41,13 @@ def hints_of(prompt: Prompt) -> Hints:
         references=tuple(line for line in prompt.reference.splitlines() if line.strip()),
         level_descriptions=tuple(level.description for level in prompt.scale),
     )
+
+
+def language_sample(db: Session, prompt: Prompt) -> list[str]:
+    """Enough of the prompt and its answers to tell their language."""
+    written = select(Response.text).filter_by(prompt_id=prompt.id).where(Response.text != "")
+    answers = db.scalars(written.order_by(Response.id).limit(LANGUAGE_SAMPLE))
+    return [text[:1_000] for text in (prompt.text, prompt.reference, *answers) if text]
 
 
 def learner_of(db: Session, prompt: Prompt, hand: HandMarks) -> Learner:

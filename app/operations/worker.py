@@ -28,6 +28,7 @@ WATCH_SECONDS = 2.0
 FINISH_SECONDS = 20
 UNQUEUED_SECONDS = 1.0
 """A job does this little work by itself, so that a small exam waits for no other."""
+LAST = 10_000_000
 MOST_TAKEOVERS = 10
 """A chunk that was running at the death of so many workers is what kills them."""
 UPKEEP_SCHEDULE = "*/10 * * * *"
@@ -150,7 +151,9 @@ class Worker:
         stop_reading(db)
         # The lowest priority goes first, so the least work does.
         waiting = {
-            self.queued.enqueue(chunk.lane, chunk.do.__name__, chunk.ids, math.ceil(seconds)): chunk
+            self.queued.enqueue(
+                chunk.lane, chunk.do.__name__, chunk.ids, math.ceil(seconds) + LAST * chunk.can_wait
+            ): chunk
             for chunk in chunks
         }
         while waiting:

@@ -18,10 +18,11 @@ from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Reader, ReaderKind, Reading
 from app.marks.reading import PromptMarks
 from app.marks.readings import items_of, readers_of, readings_of
-from app.marks.roster import NO_PLACE, NO_ROW
+from app.marks.roster import NO_PLACE, NO_ROW, Roster
 from app.readers.briefs import Brief, quotes_in
 from app.record.models import Action
 from app.record.service import note_of
+from app.scoring.arrays import NO_LEVEL
 from app.scoring.learner.readings import Agreement, agreement
 from app.tables import random_stamp
 
@@ -41,6 +42,14 @@ def reader_of(db: Session, prompt: Prompt, kind: ReaderKind) -> Reader | None:
     return next((one for one in readers_of(db, prompt) if one.kind is kind), None)
 
 
+def worth_reading(roster: Roster) -> dict[int, int]:
+    """By row, the first response of each text that neither a key nor another system marks."""
+    is_for_model = (roster.predicted == NO_LEVEL) & (roster.key_level == NO_LEVEL)
+    places = np.flatnonzero((roster.row != NO_ROW) & is_for_model)
+    rows, first = np.unique(roster.row[places], return_index=True)
+    return dict(zip(rows.tolist(), roster.response[places[first]].tolist(), strict=True))
+
+
 def is_outdated(db: Session, prompt: Prompt) -> bool:
     """Whether the question has changed since the language model read it."""
     reader = reader_of(db, prompt, ReaderKind.LANGUAGE_MODEL)
@@ -57,10 +66,16 @@ def put_in_use(db: Session, reader: Reader) -> None:
 
 
 def remove(db: Session, reader: Reader) -> None:
-    if reader.in_use_to:
-        _changed(db, reader)
+    clear(db, reader)
     db.delete(reader)
     db.flush()
+
+
+def clear(db: Session, reader: Reader) -> None:
+    db.execute(delete(Reading).filter_by(reader_id=reader.id))
+    if reader.in_use_to:
+        reader.in_use_to = 0
+        _changed(db, reader)
 
 
 def _changed(db: Session, reader: Reader) -> None:

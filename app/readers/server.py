@@ -77,7 +77,7 @@ class Server:
     ) -> None:
         self.url, self.model = url, model
         self._key, self._seconds, self._reply_tokens = key, seconds, reply_tokens
-        self._dialect = 0
+        self._dialects: dict[str, int] = {}
 
     @property
     def is_local(self) -> bool:
@@ -96,14 +96,15 @@ class Server:
         bounded = {"temperature": 0, "max_tokens": self._reply_tokens}
         # Some servers refuse structured output, and some models the other two options.
         dialects: list[dict[str, Any]] = [structured | bounded, structured, bounded, {}]
-        for dialect in range(self._dialect, len(dialects)):
+        # By schema, since a server may take one and refuse another.
+        for dialect in range(self._dialects.get(str(schema), 0), len(dialects)):
             try:
                 reply = self._post(messages=messages, **dialects[dialect])
             except APIStatusError as error:
                 if error.status_code in (400, 422):
                     continue
                 raise _meaning_of(error) from None
-            self._dialect = dialect
+            self._dialects[str(schema)] = dialect
             return _object_in(reply, material)
         raise Faulted("The server would not take it. It may be too long for the model.")
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import zip_longest
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -15,13 +14,11 @@ from app.exams.service import prompts_of
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Reader, ReaderKind, Reading
 from app.marks.readings import rows_of
-from app.marks.roster import NO_ROW
 from app.readers.briefs import Brief
 from app.readers.consent import server_for
 from app.readers.models import Consent
-from app.readers.readings import reader_of
+from app.readers.readings import reader_of, worth_reading
 from app.readers.server import Server, named_server
-from app.scoring.arrays import NO_LEVEL
 from app.settings import Settings
 
 TRIES = 3
@@ -61,11 +58,7 @@ def workload_of(db: Session, prompt: Prompt, model: str) -> Workload:
     is_outdated = False
     if reader and (reader.name, reader.brief) != (model, Brief.of(prompt).digest):
         is_outdated, reader = bool(reader.in_use_to), None
-    roster = hand.roster
-    is_for_model = (roster.predicted == NO_LEVEL) & (roster.key_level == NO_LEVEL)
-    places = np.flatnonzero((roster.row != NO_ROW) & is_for_model)
-    rows, first = np.unique(roster.row[places], return_index=True)
-    responses = dict(zip(rows.tolist(), roster.response[places[first]].tolist(), strict=True))
+    responses = worth_reading(hand.roster)
     taught = zip(hand.taught_rows.tolist(), hand.taught_levels.tolist(), strict=True)
     graded = {row: level for row, level in taught if row in responses}
     # Graded answers come first, since they tell how far to trust the rest.
@@ -74,7 +67,7 @@ def workload_of(db: Session, prompt: Prompt, model: str) -> Workload:
     if reader:
         _take_off_done(db, load, reader, graded)
     else:
-        load.examples = _examples(graded, roster.texts)
+        load.examples = _examples(graded, hand.roster.texts)
         load.waiting = {row: TRIES for row in waiting if row not in load.examples}
     return load
 

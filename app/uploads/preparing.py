@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from functools import cache
 
 from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
@@ -12,7 +13,8 @@ from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import lock_exam, prompts_of
 from app.jobs import Chunk, Crew, Job, Jobs
 from app.marks.embeddings import encoder_named
-from app.scoring.text.encoder import DEFAULT_ENCODER, EncoderUnavailable
+from app.marks.learner import language_sample
+from app.scoring.text.encoder import EncoderUnavailable, encoders_for
 from app.settings import Settings
 from app.uploads import ahead, storing
 from app.uploads.models import Upload, UploadPart
@@ -83,26 +85,38 @@ CHUNKS = (storing.store_parts, ahead.embed_responses, ahead.mark_prompt)
 def _store(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
     if (upload_id := db.scalar(select(Upload.id).where(Upload.exam_id == exam_id))) is None:
         return
-    encoder = _usable_encoder(settings)
     parts = select(UploadPart.id, UploadPart.count).where(UploadPart.upload_id == upload_id)
     chunks = [
         Chunk(storing.store_parts, (upload_id, part_id), count / ROWS_STORED_PER_SECOND)
         for part_id, count in db.execute(parts.order_by(UploadPart.id))
     ]
-    _see_to(db, crew, exam_id, chunks, "Storing the answers", STORED_AT if encoder else EMBEDDED_AT)
-    storing.finish_storing(db, upload_id, encoder)
+    until = EMBEDDED_AT if settings.encoder == "none" else STORED_AT
+    _see_to(db, crew, exam_id, chunks, "Storing the answers", until)
+    storing.finish_storing(db, settings, upload_id, _encoders(db, settings, exam_id))
 
 
-def _usable_encoder(settings: Settings) -> str | None:
+def _encoders(db: Session, settings: Settings, exam_id: int) -> dict[int, str | None]:
+    """By prompt id: the one that the settings name, or else one for the prompt's language."""
     if settings.encoder == "none":
-        return None
-    name = DEFAULT_ENCODER if settings.encoder == "default" else settings.encoder
+        return {}
+    wanted = {
+        prompt.id: encoders_for(language_sample(db, prompt))
+        if settings.encoder == "default"
+        else (settings.encoder,)
+        for prompt in db.scalars(select(Prompt).filter_by(exam_id=exam_id)).all()
+    }
+    stop_reading(db)
+    loads = cache(_loads)
+    return {prompt_id: next(filter(loads, names), None) for prompt_id, names in wanted.items()}
+
+
+def _loads(name: str) -> bool:
     try:
         encoder_named(name)
     except EncoderUnavailable as error:
-        log.warning("A new exam will be marked on n-grams alone. %s", error)
-        return None
-    return name
+        log.warning("A new exam goes without an encoder. %s", error)
+        return False
+    return True
 
 
 def _embed_and_open(db: Session, crew: Crew, exam_id: int) -> None:

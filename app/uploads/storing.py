@@ -19,6 +19,8 @@ from app.exams.service import lock_exam, prompts_of
 from app.formats import records
 from app.grading.imports import apply_held_grades, hold_grades
 from app.grading.models import HeldGrade
+from app.readers import entailment
+from app.settings import Settings
 from app.tables import random_stamp
 from app.uploads.models import Upload, UploadPart
 from app.uploads.rows import auto_marks_of, insert_rows, response_row, student_row
@@ -89,7 +91,9 @@ def _store_answers(db: Session, exam: Exam, upload: Upload, answers: list[record
     hold_grades(db, exam, given, user_id=upload.user_id, action=upload.version, at_random=at_random)
 
 
-def finish_storing(db: Session, upload_id: int, encoder: str | None) -> None:
+def finish_storing(
+    db: Session, settings: Settings, upload_id: int, encoders: dict[int, str | None]
+) -> None:
     """Call once every part is stored."""
     graded = select(HeldGrade.prompt_id).join(Prompt).join(Upload, Upload.exam_id == Prompt.exam_id)
     for prompt_id in db.scalars(graded.where(Upload.id == upload_id).distinct()).all():
@@ -103,7 +107,9 @@ def finish_storing(db: Session, upload_id: int, encoder: str | None) -> None:
             exam, upload = locked
             exam.cohort_version = random_stamp()
             for prompt in prompts_of(db, exam):
-                prompt.encoder = encoder
+                prompt.encoder = encoders.get(prompt.id)
+                if prompt.encoder:
+                    entailment.appoint(db, settings, prompt)
                 prompt.touch(pool=True)
             db.delete(upload)
 

@@ -38,7 +38,8 @@ def exam(site, teacher, monkeypatch):
     monkeypatch.setattr(storing, "ROWS_PER_PART", 3)
     monkeypatch.setattr(ahead, "EMBEDDING_CHUNK_SECONDS", 0.005)
     monkeypatch.setattr(preparing, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(preparing, "_usable_encoder", lambda settings: "made-up")
+    monkeypatch.setattr(site.settings, "encoder", "made-up")
+    monkeypatch.setattr(preparing, "encoder_named", lambda name: Encoder())
     monkeypatch.setattr(embeddings, "encoder_named", lambda name: Encoder())
     monkeypatch.setattr(site, "start", lambda job, row_id: None)
     form = {"name": "Quiz", "levels": "0,1", "score_column": "score"}
