@@ -5,7 +5,7 @@ RUN python -m venv /opt/markbound && /opt/markbound/bin/pip install --no-cache-d
 # The image carries the embedding model, so that it needs no internet access.
 ENV HF_HOME=/opt/models HF_HUB_DISABLE_TELEMETRY=1 ORT_DISABLE_TELEMETRY=1
 RUN /opt/markbound/bin/python -c \
-    "from app.scoring.encoder import DEFAULT_ENCODER, load_encoder; load_encoder(DEFAULT_ENCODER)"
+    "from app.scoring.text.encoder import DEFAULT_ENCODER, load_encoder; load_encoder(DEFAULT_ENCODER)"
 
 FROM python:3.12-slim
 RUN useradd --uid 10001 --no-create-home markbound && install -d -o markbound -m 700 /data
