@@ -22,6 +22,7 @@ RUNS = [
     (20, "agreement powergrading.csv --grades 50 --runs 100 --prompts powergrading.prompts.csv"),
     (20, "served_agreement powergrading.csv --runs 30"),
     (20, "served_agreement powergrading.csv --runs 30 --prompts powergrading.prompts.csv"),
+    (5, "traps traps.csv --prompts traps.prompts.csv"),
     (10, "agreement mohler.csv --grades 0.333"),
     (10, "agreement scientsbank.csv --grades 0.333"),
     (10, "readers asap.csv asap.readings.csv"),

@@ -2,8 +2,8 @@
 
     python -m benchmarks.traps traps.csv --prompts traps.prompts.csv
 
-The file's `split` is `class` or `late`, and its scores play the teacher. She accepts the class's
-right answers in a key's preview, and never sees a late one. `--keys` is JSON: keys by prompt.
+The file's `split` is `class` or `late`, and its scores play the teacher. The class's right answers
+are accepted in a key's preview, and no late one is. `--keys` is JSON: keys by prompt.
 """
 
 import json
@@ -22,6 +22,7 @@ from tests.support.api import Api, body
 from tests.support.server import Server
 
 SURE = 0.8
+KEYS_FILE = Path(__file__).with_name("trap_keys.json")
 MONSTERS = ["9^9^9^9", "1e999999999", "9e999 Gm^4", "(" * 9_000 + "1" + ")" * 9_000, "1" * 300]
 MONSTERS += ["1 " + "m/" * 140, "1 000" * 60, "wind, " * 50, "x=" * 149 + "1", "word " * 4_000]
 
@@ -32,7 +33,9 @@ def after_preview(key, rows):
         return key
     marker = Marker(KEYS.validate_python(key), [0, 1], case_sensitive=False)
     top = max(float(row["score"]) for row in rows)
-    right = {one["answer"] for one in rows if one["split"] == "class" and float(one["score"]) == top}
+    right = {
+        one["answer"] for one in rows if one["split"] == "class" and float(one["score"]) == top
+    }
     missed = sorted(text for text in right if marker.mark(text)[0] != 1)
     return key | {"accepted": [*key.get("accepted", []), *missed]}
 
@@ -84,7 +87,7 @@ def slowest_monster(keys):
 def main(
     file: GradedCsv,
     prompts: PromptsCsv = None,
-    keys: Annotated[Path, typer.Option(exists=True)] = Path(__file__).with_name("trap_keys.json"),
+    keys: Annotated[Path, typer.Option(exists=True)] = KEYS_FILE,
 ) -> None:
     hints = read_hints(prompts.read_bytes()) if prompts else {}
     by_prompt = {}

@@ -151,7 +151,7 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         confidence[waiting] = prediction.confidence[rows]
         probabilities[waiting] = prediction.probabilities[rows]
         flags[waiting] = prediction.flags[rows]
-        expected = expected or forecast(model)
+        expected = expected or forecast(model, without=roster.row[keyed])
         made_by = made_by or MadeBy(model.recipe.label, [*model.evidence], prompt.scale_version)
         if prompt.encoder and "embeddings" not in model.evidence:
             made_by = replace(made_by, encoder_lost="embeddings" in made_by.evidence)

@@ -30,6 +30,8 @@ class KeyFields(BaseModel):
     strict: bool = False
     items: Typed = ""
     need: Typed = "2"
+    complete: bool = False
+    """Of words, where `incomplete` is of a list: each is what its unticked box says."""
     incomplete: bool = False
 
     @classmethod
@@ -41,7 +43,7 @@ class KeyFields(BaseModel):
             items = "\n".join(map(", ".join, key.accepted))
             return cls(kind=key.kind, items=items, need=str(key.need), incomplete=not key.complete)
         words = "\n".join(key.accepted)
-        return cls(kind=key.kind, words=words, strict=key.strict, incomplete=not key.complete)
+        return cls(kind=key.kind, words=words, strict=key.strict, complete=key.complete)
 
     def key(self) -> Key:
         fields: dict[str, Any] = {"complete": not self.incomplete}
@@ -49,7 +51,11 @@ class KeyFields(BaseModel):
             fields = {"value": self.value, "tolerance": self.tolerance or None}
             fields["accepted"] = _lines(self.also)
         elif self.kind == "words":
-            fields |= {"accepted": _lines(self.words), "strict": self.strict}
+            fields |= {
+                "accepted": _lines(self.words),
+                "strict": self.strict,
+                "complete": self.complete,
+            }
         else:
             fields |= {
                 "accepted": [*filter(None, map(_names, _lines(self.items)))],

@@ -46,7 +46,12 @@ CASES = [
     (number("3 N m"), "3 Nm|3 N·m|3 newton metres", "3 N/m2|4 Nm", "3 nm"),
     (number("4200 J/(kg K)"), "4.2 kJ/kgK|4200 J/kg°C|4.2 J g-1 K-1", "4200 J", ""),
     (number("20 °C"), "20℃|293.15 K|68 °F|20 degrees Celsius", "30 °C|20 kg", "20 C|20°|20 K|68 F"),
-    (number("90 min"), "1.5 h|1½ hours|5400 s", "90 s|90 kg", "90 m|1 h 30 min|1:30"),
+    (
+        number("90 min"),
+        "1.5 h|1½ hours|5400 s",
+        "90 s|90 kg",
+        "90 m|1 h 30 min|1:30|1.5 hs|1 3/2 h",
+    ),
     (number("90°"), "90 degrees|90 deg", "45°|90 rad", "90|1.57 rad"),
     (number("2 m²"), "2 square metres|20 000 cm2", "2 cm^2|2 m3", ""),
     (number("1500"), "1 500|1'500|1,500.0|1.500,0|1.5e3", "150|2,500", "1,500|1.500|1.5k|15,00,0"),
@@ -59,21 +64,21 @@ CASES = [
     (number("50%", "1%"), "50.5%", "52%", "51%"),
     (number("$4.50", accepted=["four fifty"]), "4.5 $|four fifty.", "$5|7", "4.50|450 cents|€4.50"),
     (
-        words("évaporation", "carbon dioxide"),
+        words("évaporation", "carbon dioxide", complete=True),
         "Evaporation.|ÉVAPORATION|carbon-dioxide",
         "melting|oxygen",
         "evaperation|evaporating|not evaporation|evaporation?|evaporation or boiling|CO2|carbon"
         "|испарение|it dries up",
     ),
-    (words("Paris", complete=False), "paris", "", "London"),
+    (words("Paris"), "paris", "", "London"),
     (words("B"), "b", "C", "b or c|Berlin|2"),
     (words("कम"), "कम।", "", "काम"),
     (words("東京"), "東京。", "", "京都|都|とうきょう"),
     (
         words("the Bäume", "Bäume", strict=True),
         "Bäume.|the  Bäume",
-        "Baume|bäume|the Bäumen|Häuser",
-        "The Bäume|Baeume|two Bäume|some big plants",
+        "Baume|bäume|the Bäumen",
+        "The Bäume|Baeume|Gehölze|two Bäume|some big plants",
     ),
 ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.scoring.arrays import Ints
 from app.scoring.learner.model import Model
 
 _NORMAL_95TH_PERCENTILE = 1.645
@@ -26,16 +27,17 @@ class Forecast:
 _NOTHING_UNGRADED = Forecast(1.0, 1.0, 1.0)
 
 
-def forecast(model: Model) -> Forecast:
+def forecast(model: Model, without: Ints | None = None) -> Forecast:
     """The mean confidence p over the ungraded responses; all 1 when there are none.
 
         variance = sum(w^2 c (1 - c)) + (0.29 (p (1 - p))^0.25 / (n + 2)^0.27)^2
 
     w is a row's share of those responses, c its confidence, and n the count of grades. The first
     term is the luck of which marks are wrong; the second is how far the confidences may be off.
+    `without` has rows that something else marks.
     """
     counts = model.pool.counts.astype(np.float64)
-    counts[model.rows] = 0
+    counts[model.rows if without is None else np.append(model.rows, without)] = 0
     if not counts.any():
         return _NOTHING_UNGRADED
     shares, confidence = counts / counts.sum(), model.predict().confidence

@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import cache
 
 from app.scoring.text.keys.judgement import BadKey, Judgement, Why, right, unsure, wrong
 from app.scoring.text.keys.quantities import Number, Quantity, quantity_in
@@ -21,6 +22,8 @@ class Amount:
         label = Unit(Fraction(1), frozenset({(self.written_unit, 1)}))
         self.unit = next(iter(units_in(self.written_unit)), label)
         self._is_label = self.unit is label
+        self._most_rounding = _MOST_ROUNDING * abs(self.number.value)
+        self._may_mean = cache(self._may_mean_its_unit)
         self.margins = self._margins(tolerance) if tolerance else None
         """How far off an answer is surely allowed to be, and how far perhaps, in the key's unit."""
 
@@ -59,7 +62,7 @@ class Amount:
     def _judge(self, answer: Quantity) -> Judgement:
         found = [self._judge_one(number, answer.unit) for number in answer.numbers]
         is_keys_way = answer.numbers[0].decimal_sign == (self.number.decimal_sign or ".")
-        if len({one.share for one in found}) == 1 or (found[0].share and is_keys_way):
+        if found[0].share == found[-1].share or (found[0].share and is_keys_way):
             return found[0]
         return unsure(Why.TWO_READINGS)
 
@@ -69,18 +72,18 @@ class Amount:
         return units_in(written)
 
     def _judge_one(self, number: Number, written: str) -> Judgement:
-        as_written = self._compare(number, self.unit)
         if not written and self.unit.base:
+            as_written = self._compare(number, self.unit)
             return unsure(Why.NO_UNIT) if as_written.share != 0 else as_written
         fitting = [unit for unit in self._units(written) if unit.base == self.unit.base]
         if not fitting:
-            is_certain = units_in(written) and not self._may_mean_its_unit(written)
+            is_certain = units_in(written) and not self._may_mean(written)
             return wrong(Why.OTHER_UNIT) if is_certain else unsure(Why.UNCLEAR_UNIT)
         unit = fitting[0]
         found = self._compare(number, unit)
         # "What percentage?" is answered with 25 or 25%, and a rise of 10 K is one of 10 °C.
         is_loose = (not unit.base and PLAIN in (unit, self.unit)) or unit.zero != self.unit.zero
-        if found.share == 0 and as_written.share != 0 and is_loose:
+        if found.share == 0 and is_loose and self._compare(number, self.unit).share != 0:
             return unsure(Why.TWO_READINGS)
         return found
 
@@ -92,12 +95,15 @@ class Amount:
         is_cut_short = self.written_unit.isalpha() and ours.startswith(theirs)
         meant = [written.lower(), written.upper(), written.split()[0], f"°{written}"]
         meant += [f"{written} C", written.replace(" ", "/"), written.replace("m", "min")]
+        meant += [written.removesuffix("s")]
         bases = [unit.base for one in meant for unit in units_in(one)]
         return ours == theirs or is_cut_short or self.unit.base in bases
 
     def _compare(self, number: Number, unit: Unit) -> Judgement:
         key, ratio = self.number, unit.size / self.unit.size
-        value = number.value * ratio + (unit.zero - self.unit.zero) / self.unit.size
+        value = number.value * ratio
+        if unit.zero != self.unit.zero:
+            value += (unit.zero - self.unit.zero) / self.unit.size
         off = abs(value - key.value)
         if not off:
             return right(Why.EQUAL)
@@ -105,8 +111,7 @@ class Amount:
             if off <= self.margins[0]:
                 return right(Why.WITHIN)
             return unsure(Why.TWO_READINGS) if off <= self.margins[1] else wrong(Why.OTHER_AMOUNT)
-        is_rounding = off < max(_last_place(number) * ratio, key.step / 2)
-        if is_rounding and off <= _MOST_ROUNDING * abs(key.value):
+        if off <= self._most_rounding and off < max(_last_place(number) * ratio, key.step / 2):
             return unsure(Why.ROUNDED)
         return wrong(Why.OTHER_AMOUNT)
 

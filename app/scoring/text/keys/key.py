@@ -39,7 +39,7 @@ class WordsKey(_Key):
     kind: Literal["words"]
     accepted: list[Text] = Field(min_length=1, max_length=MOST_ACCEPTED)
     strict: bool = Field(default=False, description="About spelling, accents and capitals.")
-    complete: Complete = True
+    complete: Complete = False
 
 
 class ListKey(_Key):

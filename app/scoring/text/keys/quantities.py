@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 _RAISED = re.compile("[⁺⁻⁰¹²³⁴-⁹]+")
@@ -41,29 +42,33 @@ def quantity_in(text: str) -> Quantity | None:
     if not (found := _QUANTITY.fullmatch(text)):
         return None
     if found["below"]:
-        below = Fraction(found["below"])
-        value = below and int(found["whole"] or 0) + Fraction(found["above"]) / below
-        numbers = [Number(value)] if below else []
+        above, below = Fraction(found["above"]), Fraction(found["below"])
+        # 1 200/3 is no mixed number.
+        if not below or (found["whole"] and above >= below):
+            return None
+        numbers = [Number(int(found["whole"] or 0) + above / below)]
     else:
-        power = Fraction(10) ** int(found["e"] or found["times"] or found["alone"] or 0)
-        numbers = [
-            one._replace(value=one.value * power, step=one.step * power)
-            for one in _numbers(found["digits"] or "1")
-        ]
+        power = int(found["e"] or found["times"] or found["alone"] or 0)
+        numbers = _numbers(found["digits"] or "1", power)
     if found["sign"] == "-":
         numbers = [one._replace(value=-one.value) for one in numbers]
     unit = found["currency"] + (found["unit"] or "")
     return Quantity(tuple(numbers), unit) if numbers else None
 
 
-def _numbers(digits: str) -> list[Number]:
+def _numbers(digits: str, power: int) -> list[Number]:
     """Every reading that some country's way of writing numbers allows."""
     numbers = {}
     for sign, grouping in ((".", ", '"), (",", ". '")):
         whole, has_sign, decimals = digits.partition(sign)
         grouped = re.fullmatch(rf"\d*|(?!0)\d{{1,3}}([{grouping}])\d{{3}}(?:\1\d{{3}})*", whole)
         if grouped and (decimals.isdecimal() or not has_sign):
-            step = Fraction(1, 10 ** len(decimals))
+            step = _power_of_ten(power - len(decimals))
             value = int(re.sub(r"\D", "", whole) + decimals) * step
-            numbers[value] = Number(value, step, has_sign)
+            numbers[len(decimals)] = Number(value, step, has_sign)
     return sorted(numbers.values())
+
+
+@cache
+def _power_of_ten(power: int) -> Fraction:
+    return Fraction(10) ** power

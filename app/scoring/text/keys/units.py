@@ -8,15 +8,16 @@ from itertools import product
 from typing import Any, NamedTuple
 
 # Pint also reads "a" as a year, "as" as an attosecond and "Nm" as a count of yarn, and picks one
-# of several gallons and kilobytes. So only these are converted.
-_PREFIXES = {"", "pico", "nano", "micro", "milli", "centi", "deci", "hecto", "kilo", "mega", "giga"}
+# of several gallons and calories. So only these are converted.
+_PREFIXES = {"", "pico", "nano", "micro", "milli", "centi", "kilo", "mega", "giga"}
 _METRIC = {
     *("meter", "gram", "second", "liter", "mole", "molar", "kelvin", "newton", "joule", "watt"),
     *("pascal", "bar", "hertz", "volt", "ampere", "ohm", "coulomb", "farad", "henry", "tesla"),
-    *("watt_hour", "ampere_hour", "electron_volt", "calorie", "becquerel", "gray", "sievert"),
+    *("watt_hour", "ampere_hour", "electron_volt", "becquerel", "gray", "sievert"),
     *("weber", "radian"),
 }
-_UNPREFIXED = {
+_OTHERS = {
+    *("decimeter", "deciliter", "hectoliter", "hectopascal", "kilocalorie"),
     *("minute", "hour", "day", "week", "year", "inch", "foot", "yard", "mile", "pound", "ounce"),
     *("mile_per_hour", "kilometer_per_hour", "meter_per_second", "cubic_centimeter", "hectare"),
     *("metric_ton", "standard_atmosphere", "millimeter_Hg", "pound_force_per_square_inch"),
@@ -114,7 +115,7 @@ def _named(name: str) -> Unit | None:
     # Capitals tell symbols apart, and not names: Newtons are newtons.
     spellings = [name, name.lower()] if len(name) > 3 else [name]
     for prefix, unit, _ in (way for one in spellings for way in _registry().parse_unit_name(one)):
-        if (unit in _METRIC and prefix in _PREFIXES) or (unit in _UNPREFIXED and not prefix):
+        if (unit in _METRIC and prefix in _PREFIXES) or prefix + unit in _OTHERS:
             size, base = _registry().get_root_units(prefix + unit)
             zero = _registry().Quantity(0, prefix + unit).to(base).magnitude
             powers = (1 * base).unit_items()

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 
 from rapidfuzz.distance import OSA, Prefix
 
@@ -36,7 +37,7 @@ def _loose(words: Words) -> Words:
 
 
 def _accepted(text: str) -> Words:
-    if not (words := words_of(text)):
+    if not _loose(words := words_of(text)):
         raise BadKey(f"“{text}” has nothing in it to accept.")
     return words
 
@@ -47,6 +48,7 @@ class AcceptedWords:
     ) -> None:
         self._exact = set(map(_accepted, accepted))
         self._loose = set(map(_loose, self._exact))
+        self._like, self._sorts = _finder(self._loose), _sorts(self._loose)
         self._lower = {tuple(map(str.lower, words)) for words in self._exact}
         # What a phone or a keyboard without umlauts makes of them.
         self._opening = {(w[0].capitalize(), *w[1:]) for w in self._exact if w[0].islower()}
@@ -70,9 +72,10 @@ class AcceptedWords:
             return right(Why.ACCEPTED)
         if len(loose) != 1:
             return unsure(Why.UNREAD)
-        if any(_may_mean(loose[0], one) for one in self._loose):
+        if self._like(loose[0]):
             return unsure(Why.NEAR_MISS)
-        is_wrong = self._complete and _is_comparable(loose[0], self._loose)
+        # It may be a synonym, unless it is the letter of another choice.
+        is_wrong = (self._complete or len(loose[0]) == 1) and _sort(loose[0]) in self._sorts
         return wrong(Why.UNLISTED) if is_wrong else unsure(Why.UNLISTED)
 
     def _is_misspelt(self, words: Words) -> bool:
@@ -101,33 +104,40 @@ class NamedItems:
                 if self._item_of.setdefault(_loose(_accepted(name)), item) != item:
                     raise BadKey(f"“{name}” is in two of the list’s items. Keep it in one.")
         self._names = [names[0] for names in items]
+        self._like, self._sorts = _finder(self._item_of), _sorts(self._item_of)
+        self._words = {name[0] for name in self._item_of if len(name) == 1}
         self._longest = max(map(len, self._item_of))
         self._need, self._complete = need, complete
 
     def judge(self, text: str) -> Judgement:
-        named: list[int] = []
-        unknown: list[Addition] = []
-        doubt = None
-        for piece, items in self._pieces(_loose(words_of(_NUMBERING.sub(",", text)))):
-            if items:
-                named += items
-                continue
-            like = [i for name, i in self._item_of.items() if _may_mean(" ".join(piece), name)]
-            if len(piece) <= self._longest + 1 and all(map(_is_word, piece)):
-                unknown += [Addition(" ".join(piece), self._names[item]) for item in like[:1]]
-                unknown.append(Addition(" ".join(piece)))
-            if len(piece) > 1:
-                doubt = Why.UNREAD
-            elif like:
-                doubt = doubt or Why.NEAR_MISS
-            elif not (self._complete and _is_comparable(piece[0], set(self._item_of))):
-                doubt = doubt or Why.UNLISTED
-        if not doubt and unknown and len(set(named)) + len(unknown) > self._need and named:
+        pieces = list(self._pieces(_loose(words_of(_NUMBERING.sub(",", text)))))
+        named = {item for _, items in pieces for item in items}
+        unknown = list(dict.fromkeys(piece for piece, items in pieces if not items))
+        if not pieces or any(len(one) > self._longest + 1 for one in unknown):
+            return unsure(Why.UNREAD)
+        if len(unknown) > self._need:
+            return unsure(Why.TOO_MANY)
+        additions = tuple(one for piece in unknown for one in self._additions(piece))
+        if any(len(piece) > 1 for piece in unknown):
+            doubt = Why.UNREAD
+        elif any(one.like for one in additions):
+            doubt = Why.NEAR_MISS
+        elif not all(self._complete and _sort(word) in self._sorts for (word,) in unknown):
+            doubt = Why.UNLISTED
+        elif unknown and len(named) + len(unknown) > self._need:
             doubt = Why.TOO_MANY
-        if doubt or not (named or unknown):
-            return Judgement(None, doubt or Why.UNREAD, tuple(unknown))
-        share = Fraction(min(len(set(named)), self._need), self._need)
-        return Judgement(share, Why.COUNTED if named else Why.UNLISTED, tuple(unknown))
+        else:
+            share = Fraction(min(len(named), self._need), self._need)
+            return Judgement(share, Why.COUNTED if named else Why.UNLISTED, additions)
+        return Judgement(None, doubt, additions)
+
+    def _additions(self, piece: Words) -> Iterator[Addition]:
+        """What looks like an item may be its misspelling or another item. The teacher knows."""
+        text = " ".join(piece)
+        if all(map(_is_word, piece)) and not (len(piece) > 1 and set(piece) & self._words):
+            if like := self._like(text):
+                yield Addition(text, self._names[self._item_of[like]])
+            yield Addition(text)
 
     def _pieces(self, words: Words) -> Iterator[tuple[Words, list[int]]]:
         """What stands between separators, with its items if it holds nothing else."""
@@ -153,6 +163,11 @@ def _is_word(token: str) -> bool:
     return token[0].isalpha()
 
 
+def _finder(accepted: Collection[Words]) -> Callable[[str], Words | None]:
+    """From what was typed to the first accepted answer that it may mean."""
+    return cache(lambda typed: next((one for one in accepted if _may_mean(typed, one)), None))
+
+
 def _may_mean(typed: str, accepted: Words) -> bool:
     """Whether it could be a misspelling, another form, a part or the initials of that answer."""
     if len(accepted) > 1 and typed in "".join(word[0] for word in accepted):
@@ -169,13 +184,14 @@ def _may_mean(typed: str, accepted: Words) -> bool:
     return False
 
 
-def _is_comparable(typed: str, accepted: set[Words]) -> bool:
+def _sort(word: str) -> tuple[str, int]:
     """A symbol, a figure or a word in another script can name the same thing as a word does."""
+    return unicodedata.name(word[0], "").partition(" ")[0] if _is_word(word) else "", min(
+        len(word), _STEM
+    )
 
-    def sort(word: str) -> tuple[str, int]:
-        script = unicodedata.name(word[0], "").partition(" ")[0]
-        return script, min(len(word), _STEM)
 
-    is_alphabetic = sort(typed)[0] not in ("CJK", "HIRAGANA", "KATAKANA", "DIGIT")
-    sorts = {sort("".join(words)) for words in accepted}
-    return _is_word(typed) and is_alphabetic and sort(typed) in sorts
+def _sorts(accepted: Collection[Words]) -> set[tuple[str, int]]:
+    """Those in which an unlisted word can be wrong. Unspaced scripts don't show their words."""
+    sorts = {_sort("".join(words)) for words in accepted if words}
+    return {one for one in sorts if one[0] not in ("", "CJK", "HIRAGANA", "KATAKANA")}
