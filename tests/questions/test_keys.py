@@ -160,3 +160,13 @@ def test_the_editor_suggests_and_previews_without_saving(teacher):
     assert "not a number" in teacher.submit(f"{path}/key/preview", kind="number", value="x").text
     assert teacher.client.put(f"{path}/key", json=SPEED | {"tolerance": "1 kg"}).status_code == 422
     assert teacher.client.get(f"{path}/key").status_code == 404
+
+
+def test_a_check_counts_a_keys_mistakes_as_the_machines(teacher):
+    exam, _ = question(teacher, [f"{n} m/s" for n in range(20)])
+    truth = {(f"s{n}", "Q"): int(n in (14, 15, 16)) for n in range(20)}
+
+    audit = teacher.audit(exam, truth, 20)
+
+    assert [points for points, _ in marks(teacher, exam)] == list(truth.values())
+    assert (audit["population"], audit["wrong"]) == (20, 2)
