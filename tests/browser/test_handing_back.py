@@ -53,4 +53,5 @@ def test_a_student_asks_the_teacher_upholds_and_the_student_sees(chromium, serve
         expect(phone.get_by_text("went up from 1 to 2")).to_be_visible()
         expect(phone.get_by_text("So you did: 2 points.")).to_be_visible()
         assert_fits(phone)
-    assert "mb_" not in "".join(referrers) + server.log.read_text()
+    secret = quiz.links["ann"].rpartition("/")[2]
+    assert secret not in "".join(referrers) + server.log.read_text()
