@@ -1,5 +1,5 @@
 // Mark all: keys, and controls for a whole group. No answer is confirmed without being on screen.
-import { hasPaused, isDigit, keyOf, noSuchLevel, typeOn } from "./typed.js";
+import { hasPaused, isDigit, itemOf, keyOf, noSuchLevel, typeOn } from "./typed.js";
 
 const SHORTEST_SCREEN_MS = 500;
 const marking = document.getElementById("marking");
@@ -10,16 +10,20 @@ const ROW = ".line, .set-head, .spelling";
 /** The number last typed, with its row and the choices that it replaced. */
 let typed = null;
 
-// A row is a line or a heading. Its choices are radio buttons, or the options of a long scale.
-const choicesOf = (row) => [...row.querySelectorAll("input, option")];
-const chosen = (row) => choicesOf(row).findIndex((choice) => choice.matches(":checked"));
+// A row is a line or a heading. Its choices are radio buttons, the options of a long scale, or a
+// rubric's boxes. What is chosen is a position, or for boxes a bit for each.
+const choicesOf = (row) => [...row.querySelectorAll("input:not([type=hidden]), option")];
+const hasBoxes = Boolean(marking.querySelector(".ticks-choice"));
+const bitsOf = (row, flag) => choicesOf(row).reduce((bits, box, at) => bits + (flag(box) ? 2 ** at : 0), 0);
+const chosen = (row) =>
+  hasBoxes ? bitsOf(row, (box) => box.checked) : choicesOf(row).findIndex((choice) => choice.matches(":checked"));
 const linesUnder = (row) => [...row.closest("[data-set]").querySelectorAll(".line")];
 const focusOn = (row) => (row.querySelector("select, :checked") ?? choicesOf(row)[0]).focus();
 const heads = [...marking.querySelectorAll(".set-head:has(.levels-choice)")];
 
 function choose(row, position) {
   choicesOf(row).forEach((choice, at) => {
-    choice[choice.matches("option") ? "selected" : "checked"] = at === position;
+    choice[choice.matches("option") ? "selected" : "checked"] = hasBoxes ? position > 0 && Boolean(position & (2 ** at)) : at === position;
   });
   const select = row.querySelector("select");
   if (select) select.selectedIndex = position;
@@ -31,7 +35,8 @@ function showChanges() {
   }
   for (const head of heads) {
     const positions = new Set(linesUnder(head).map(chosen));
-    choose(head, positions.size === 1 ? [...positions][0] : -1);
+    const shared = hasBoxes ? [...positions].reduce((bits, more) => bits & more) : -1;
+    choose(head, positions.size === 1 ? [...positions][0] : shared);
   }
 }
 
@@ -40,10 +45,21 @@ function mark(row, position, withGroup = row.matches(".set-head")) {
   showChanges();
 }
 
+/** A heading's box sets that one box on each of its lines. A tick ends "later", or "the same". */
+function tick(row, at, checked) {
+  for (const line of row.matches(".set-head") ? linesUnder(row) : [row]) {
+    const boxes = choicesOf(line);
+    boxes.at(-1).checked = false;
+    boxes[at].checked = checked;
+  }
+  showChanges();
+}
+
 marking.addEventListener("change", ({ target }) => {
   const row = target.closest(ROW);
   typed = null;
-  mark(row, chosen(row));
+  if (hasBoxes) tick(row, choicesOf(row).indexOf(target), target.checked);
+  else mark(row, chosen(row));
 });
 
 // A long answer counts as seen only once its end has been.
@@ -86,9 +102,18 @@ function typeDigit(key, row) {
   say(typed.value ? "" : typed.mayGoOn ? `${typed.digits}… Type on.` : noSuchLevel(typed));
 }
 
-function handleKey(key, target) {
+function handleKey(key, event) {
+  const { target } = event;
   const row = target.closest(ROW);
-  if (row && isDigit(key)) {
+  if (row && hasBoxes) {
+    const boxes = choicesOf(row);
+    const box = boxes.slice(0, -1)[itemOf(event)] ?? boxes.find((one) => one.dataset.key === key);
+    if (box) {
+      if (!event.repeat) box.click();
+      box.focus();
+      return true;
+    }
+  } else if (row && isDigit(key)) {
     typeDigit(key, row);
     return true;
   }
@@ -118,7 +143,7 @@ marking.addEventListener("keydown", (event) => {
   if (event.key === "Shift") return;
   const key = keyOf(event);
   const heldDown = event.repeat && (["enter", "u"].includes(key) || isDigit(key));
-  if (heldDown || handleKey(key, event.target)) event.preventDefault();
+  if (heldDown || handleKey(key, event)) event.preventDefault();
 });
 
 noteSeen();

@@ -1,6 +1,7 @@
 // The grading queue's keys, and its promise: a grade counts only for an answer that was seen.
 import { announce, saveNotes, storageKey, unsavedNotes } from "./notes.js";
-import { hasPaused, isDigit, keyOf, noSuchLevel, typeOn } from "./typed.js";
+import { itemBoxes, showTotal } from "./ticks.js";
+import { hasPaused, isDigit, itemOf, keyOf, noSuchLevel, typeOn } from "./typed.js";
 
 const SHORTEST_LOOK_MS = 300;
 const GIVE_UP_MS = 60_000;
@@ -70,6 +71,16 @@ function typeDigit(key) {
   else say(`${typed.digits}… Type on, or press Enter.`);
 }
 
+/** A key that came too soon was meant for the last answer, so it ticks nothing on this one. */
+function tickItem(position) {
+  const box = itemBoxes()[position];
+  if (isTooSoon()) return sayTooSoon();
+  if (!box) return say(`There is no item ${position + 1}.`);
+  box.click();
+  box.scrollIntoView({ block: "nearest" });
+  announce(`${box.checked ? "Ticked" : "Unticked"}: ${box.parentElement.querySelector("bdi").textContent}. ${showTotal()}`);
+}
+
 document.addEventListener("keydown", (event) => {
   if (event.target.matches("textarea, select, input:not([type=checkbox])")) return;
   if (event.repeat && event.target.matches("[data-moves]") && event.key !== "Tab") {
@@ -79,7 +90,11 @@ document.addEventListener("keydown", (event) => {
   if (!useKeys.checked || shortcuts.open) return;
   const key = keyOf(event);
   const control = find(`[data-key="${CSS.escape(key)}"]`);
-  if (isDigit(key) && (levels().length || typed)) {
+  if (itemBoxes().length && itemOf(event) >= 0) {
+    tickItem(itemOf(event));
+  } else if (itemBoxes().length && key === "enter" && !event.target.matches("a, button, summary")) {
+    find("#save-ticks").click();
+  } else if (isDigit(key) && (levels().length || typed)) {
     typeDigit(key);
   } else if (key === "enter" && isTyping() && !typed.hasty && !typed.taken) {
     giveTyped();
@@ -112,7 +127,7 @@ async function saveThenClick(control) {
 function guardClick(event) {
   const control = event.target.closest("#queue [data-moves], a[href^='/']:not(#alert a)");
   if (!control) return;
-  const isGrade = control.name === "points";
+  const isGrade = control.name === "points" || control.id === "save-ticks";
   const hasty = isGrade ? isTooSoon() || event.detail > 1 : busy && !control.href;
   if (!hasty && !unsavedNotes().length) return;
   event.preventDefault();
@@ -180,6 +195,7 @@ function showCard() {
   if (top < 0) document.getElementById("queue").scrollIntoView();
   if (start.getBoundingClientRect().top > 0.7 * innerHeight) start.scrollIntoView({ block: "nearest" });
   revealing.forEach(reveal);
+  showTotal();
 }
 
 document.addEventListener("htmx:afterSwap", ({ target }) => {

@@ -1,4 +1,4 @@
-// Reads a mark from key presses, on the card and in Mark all. Keys always mean points.
+// Reads a mark from key presses, on the card and in Mark all. Keys mean points, or a rubric's items.
 
 const PAUSE_MS = 1500;
 
@@ -32,3 +32,10 @@ export function typeOn(before, key, values) {
 export const hasPaused = (typed) => performance.now() - typed.at > PAUSE_MS;
 
 export const noSuchLevel = ({ digits }) => `No level is worth ${digits}.`;
+
+/** The position of the rubric item that a key ticks: 1 to 9 and 0, then the same with Shift. */
+export function itemOf(event) {
+  const typed = keyOf(event).match(/^\d$/)?.[0];
+  const digit = typed ?? (event.shiftKey ? event.code.match(/^Digit(\d)$/)?.[1] : undefined);
+  return digit === undefined ? -1 : ((Number(digit) + 9) % 10) + (typed ? 0 : 10);
+}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -9,6 +10,7 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.caching import remember
 from app.exams.models import Exam, Prompt
+from app.exams.rubrics import Item
 from app.exams.scales import Level
 from app.exams.service import prompts_of
 from app.marks.learner import pool_of
@@ -32,6 +34,12 @@ class Mistake:
     highest: Decimal
 
 
+class ItemShare(NamedTuple):
+    item: Item
+    ticked: int
+    unticked: int
+
+
 @dataclass(frozen=True)
 class Shares:
     prompt: Prompt
@@ -39,6 +47,7 @@ class Shares:
     unmarked: int
     by_machine: int
     blank: int
+    items: list[ItemShare]
 
     @property
     def marked(self) -> int:
@@ -61,12 +70,17 @@ def shares_of(db: Session, caller: Caller, exam: Exam) -> list[Shares]:
 def _shares(marks: PromptMarks) -> Shares:
     sheet = marks.sheet
     counts = np.bincount(sheet.level[sheet.level != NO_LEVEL], minlength=len(sheet.scale))
+    items = sheet.rubric.items if sheet.rubric else ()
     return Shares(
         prompt=marks.prompt,
         counts=list(zip(sheet.scale, counts.tolist(), strict=True)),
         unmarked=int(np.count_nonzero(sheet.level == NO_LEVEL)),
         by_machine=int(np.count_nonzero(np.isin(sheet.source, MACHINE))),
         blank=int(np.count_nonzero(marks.hand.roster.blank)),
+        items=[
+            ItemShare(item, int(np.sum(ticks == 1)), int(np.sum(ticks == 0)))
+            for item, ticks in zip(items, sheet.ticks.T, strict=False)
+        ],
     )
 
 

@@ -49,7 +49,8 @@ class Seen(NamedTuple):
 
 class Pick(NamedTuple):
     seen: Seen
-    points: Decimal
+    mark: Decimal | frozenset[int]
+    """Points, or the ids of the rubric items to tick."""
     apart: bool = False
 
 
@@ -79,8 +80,10 @@ def mark_picks(db: Session, caller: Caller, exam: Exam, picks: Sequence[Pick]) -
         speaking |= _verdicts(prompt, hand_marks(db, prompt), some)
     written = grades.give(db, caller, exam, list(dict.fromkeys(speaking.values())), partly=True)
 
-    why = {verdict: type(refusal) for verdict, refusal in written.refused}
-    saved = [response_id for response_id, verdict in speaking.items() if verdict not in why]
+    why = {verdict.response_id: type(refusal) for verdict, refusal in written.refused}
+    saved = [
+        response_id for response_id, verdict in speaking.items() if verdict.response_id not in why
+    ]
     followed = differing = 0
     for prompt in by_prompt:
         hand = hand_marks(db, prompt)
@@ -91,25 +94,29 @@ def mark_picks(db: Session, caller: Caller, exam: Exam, picks: Sequence[Pick]) -
         followed += int(np.count_nonzero(twins & follows))
         differing += int(np.count_nonzero(twins & ~np.isin(kinds, kinds[picked])))
     given = written.grades(db, exam)
-    refusals = Counter(why[verdict] for verdict in speaking.values() if verdict in why)
+    refusals = Counter(why[one.response_id] for one in speaking.values() if one.response_id in why)
     return Outcome(given[0].id if given else None, len(saved), followed, differing, refusals)
 
 
 def _verdicts(prompt: Prompt, hand: HandMarks, picks: Sequence[Pick]) -> dict[int, Verdict]:
     """By response id. Twins that are picked together share one, and those set apart come back."""
     own: list[Verdict] = []
-    shared: dict[tuple[int, Decimal], Verdict] = {}
+    shared: dict[tuple[int, Decimal | None, frozenset[int] | None], Verdict] = {}
     found = {}
-    for seen, points, apart in picks:
+    for seen, mark, apart in picks:
+        points, items = (mark, None) if isinstance(mark, Decimal) else (None, mark)
         verdict = Verdict(prompt, seen.response_id, points, seen.kind, apart or None, seen.over)
-        found[seen.response_id] = verdict = verdict._replace(machine_visible=seen.proposed)
+        found[seen.response_id] = verdict = verdict._replace(
+            machine_visible=seen.proposed, items=items
+        )
         row, place = hand.roster.whereabouts[seen.response_id]
         if not apart and row != NO_ROW and place != NO_PLACE:
             if hand.apart[place]:
                 own.append(verdict)
             else:
-                found[seen.response_id] = shared.setdefault((row, points), verdict)
+                found[seen.response_id] = shared.setdefault((row, points, items), verdict)
     for verdict in own:
-        if (hand.roster.whereabouts[verdict.response_id][0], verdict.points) in shared:
+        row, place = hand.roster.whereabouts[verdict.response_id]
+        if (row, verdict.points, verdict.items) in shared and not hand.adjustment[place]:
             found[verdict.response_id] = verdict._replace(apart=False)
     return found

@@ -18,16 +18,17 @@ from app.errors import Conflict, Invalid, NotFound
 from app.exams.keys import key_of
 from app.exams.models import Embedding, Exam, Example, Prompt, Response
 from app.exams.overall import OverallRule, rule_of
-from app.exams.scales import Scale, listed
+from app.exams.rubrics import Rubric, Ticks
+from app.exams.scales import Scale, level_of, listed
 from app.exams.service import exam_for, prompts_of
-from app.grading import scales
+from app.grading import rubrics, scales
 from app.grading.freezing import set_rule, thaw
 from app.grading.keys import set_key
 from app.marks.embeddings import digest_of
 from app.marks.hand_marks import hand_marks
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring.arrays import Source
+from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.text.keys.key import needs_capitals
 from app.scoring.text.twins import twin_key
 
@@ -83,6 +84,8 @@ def reuse(
     unasked = []
     for new, old in pairs.items():
         forget(db, exam, ours[new])
+        if theirs[old].rubric is None:
+            rubrics.remove_rubric(db, exam, ours[new])
         in_use, scale = scales.points_in_use(db, ours[new]), theirs[old].scale
         if listed(scale) != listed(ours[new].scale) and set(in_use) - set(carries.get(new, {})):
             unasked.append((ours[new], scale, in_use))
@@ -118,14 +121,18 @@ def _reused_rule(own: OverallRule, earlier: OverallRule, pairs: Mapping[int, int
 def _reuse_prompt(
     db: Session, exam: Exam, prompt: Prompt, earlier: Prompt, carry: scales.Carry
 ) -> int:
-    scales.set_scale(db, exam, prompt, _with_own_words(earlier.scale, prompt.scale, carry), carry)
+    graded = _graded_answers(db, earlier)
+    if rubric := earlier.rubric:
+        graded = _reuse_rubric(db, exam, prompt, earlier, rubric, carry, graded)
+    else:
+        scale = _with_own_words(earlier.scale, prompt.scale, carry)
+        scales.set_scale(db, exam, prompt, scale, carry)
     # Where the new file has wording of its own, that is what its students were asked.
     text = prompt.text if has_wording(prompt) or not has_wording(earlier) else earlier.text
     reference = earlier.reference or prompt.reference
     set_key(db, exam, prompt, key_of(prompt) or key_of(earlier))
     capitals = earlier.case_sensitive or needs_capitals(key_of(prompt))
     scales.set_wording(db, exam, prompt, text, reference, capitals)
-    graded = _graded_answers(db, earlier)
     if graded:
         here = {"prompt_id": prompt.id, "scale_version": prompt.scale_version}
         db.execute(insert(Example), [{**here, **answer._asdict()} for answer in graded])
@@ -148,6 +155,7 @@ def _with_own_words(earlier: Scale, own: Scale, carry: scales.Carry) -> Scale:
 class _Graded(NamedTuple):
     text: str
     level: int
+    ticks: Ticks | None
     confirmed: bool
     source_response_id: int | None
 
@@ -167,12 +175,46 @@ def _graded_answers(db: Session, prompt: Prompt) -> list[_Graded]:
     key = partial(twin_key, case_sensitive=prompt.case_sensitive)
     origins = {key(text): (text, response_id) for response_id, text in candidates if text}
     graded = []
-    for row, level in zip(hand.taught_rows.tolist(), hand.taught_levels.tolist(), strict=True):
+    levels = dict(zip(hand.taught_rows.tolist(), hand.taught_levels.tolist(), strict=True))
+    for row in {**levels, **hand.taught_ticks}:
         text, response_id = origins[key(roster.texts[row])]
         grade = hand.of_text.get(row)
         confirmed = grade.is_confirmed if grade else bool(roster.example_confirmed[row])
-        graded.append(_Graded(text, level, confirmed, response_id))
+        graded.append(
+            _Graded(
+                text, levels.get(row, NO_LEVEL), hand.taught_ticks.get(row), confirmed, response_id
+            )
+        )
     return graded
+
+
+def _reuse_rubric(
+    db: Session,
+    exam: Exam,
+    prompt: Prompt,
+    earlier: Prompt,
+    rubric: Rubric,
+    carry: scales.Carry,
+    graded: list[_Graded],
+) -> list[_Graded]:
+    """Items with the same text keep this year's ticks. It gives `graded` on the new scale."""
+    set_key(db, exam, prompt, None)
+    drafts = [rubrics.Draft(None, one.text, one.points, one.feedback) for one in rubric.items]
+    limits = {name: getattr(rubric, name) for name in ("start_points", "min_points", "max_points")}
+    change, own = rubrics.plan_change(prompt, drafts, **limits), prompt.rubric
+    if own and hand_marks(db, prompt).taught_ticks and set(own.ids) - set(change.rubric.ids):
+        raise Conflict(
+            f"“{prompt.name}” has been graded on rubric items that the earlier exam lacks. "
+            "Remove or reword those first, or leave the question out."
+        )
+    rubrics.set_rubric(db, exam, prompt, change, carry)
+    theirs = [level.points for level in earlier.scale]
+    rubrics.add_levels(db, prompt, {theirs[one.level] for one in graded if one.ticks is None})
+    ours = prompt.scale
+    return [
+        one._replace(level=NO_LEVEL if one.ticks else level_of(ours, theirs[one.level]))
+        for one in graded
+    ]
 
 
 def _copy_embeddings(db: Session, prompt: Prompt, earlier: Prompt, texts: list[str]) -> None:

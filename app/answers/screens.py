@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from sqlalchemy import select
@@ -14,6 +14,8 @@ from app.answers.picks import Outcome, Pick, Seen, mark_picks
 from app.answers.spellings import spellings_of
 from app.caching import remember
 from app.exams.models import Exam, Prompt
+from app.exams.rubrics import Ticks, as_ticks
+from app.exams.scales import level_of
 from app.exams.service import prompts_of
 from app.grading.assignments import closed_prompt_ids
 from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
@@ -31,7 +33,12 @@ from app.scoring.text.highlights import Piece, differences
 
 LATER = -1
 """In place of a level: the answer is left for later."""
-Basis = Literal["machine", "reader", "reference", "class"]
+Basis = Literal["machine", "reader", "reference", "class", "nothing"]
+
+
+class Chosen(NamedTuple):
+    level: int
+    ticks: Ticks | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Spelling:
     seen: Seen
     pieces: list[Piece]
     students: int
-    level: int | None
+    chosen: Chosen | None
     """None to go with the line."""
 
 
@@ -50,8 +57,9 @@ class Line:
     seen: Seen
     pieces: list[Piece]
     students: int
-    level: int
-    """What is ticked: the group's level, unless an undone screenful had chosen another."""
+    proposed: Chosen
+    chosen: Chosen
+    """The same, unless an undone screenful had chosen otherwise."""
     apart: bool
     spellings: list[Spelling]
 
@@ -93,9 +101,9 @@ def screen_of(
     exam: Exam,
     prompt: Prompt,
     later: Sequence[int],
-    chosen: Mapping[int, int],
+    chosen: Mapping[int, Chosen],
 ) -> Screen | None:
-    """The next screenful, with the `chosen` levels ticked by response id; None if none is left."""
+    """The next screenful, with what is `chosen` by response id; None if none is left."""
     (marks,) = prompt_marks_for(db, caller, exam, [prompt])
     hand, roster = marks.hand, marks.hand.roster
     waiting = waiting_places(db, exam, hand, later)
@@ -108,6 +116,13 @@ def screen_of(
         guessed_from = "reader"
     levels, strength, by_machine = _proposals(marks, readings, waiting[first])
 
+    if rubric := prompt.rubric:
+        # Nothing is guessed: what neither a person nor the machine has ticked starts empty.
+        ticks, scale, guessed_from = marks.sheet.ticks.clip(0), prompt.scale, "nothing"
+        by_machine = bool((marks.sheet.ticks[waiting] != NO_LEVEL).all())
+        ways, way_of = np.unique(ticks[waiting[first]], axis=0, return_inverse=True)
+        levels = np.array([level_of(scale, rubric.total(as_ticks(way))) for way in ways])[way_of]
+
     def lines(row: int, leader: int, level: int) -> Iterator[Line]:
         writers = waiting[roster.row[waiting] == row]
         # Someone who is set apart waits for a grade of their own.
@@ -116,18 +131,20 @@ def screen_of(
             (text, usual), *others = spellings_of(db, prompt, roster, places)
             seen = Seen.of(prompt, hand, usual[0], proposed=True)
             other = roster.texts[leader].strip()
+            proposed = Chosen(level, as_ticks(ticks[usual[0]]) if rubric else None)
             yield Line(
                 seen,
                 differences(text, other, case_sensitive=prompt.case_sensitive),
                 students=len(places),
-                level=chosen.get(seen.response_id, level),
+                proposed=proposed,
+                chosen=chosen.get(seen.response_id, proposed),
                 apart=bool(hand.apart[places[0]]),
                 spellings=[
                     Spelling(
                         Seen.of(prompt, hand, some[0], proposed=True),
                         differences(spelt, text, case_sensitive=True),
                         students=len(some),
-                        level=chosen.get(int(roster.response[some[0]])),
+                        chosen=chosen.get(int(roster.response[some[0]])),
                     )
                     for spelt, some in others
                 ],
@@ -216,13 +233,15 @@ def put_off_with(db: Session, grade_id: int) -> list[int]:
     return screen.put_off if screen else []
 
 
-def levels_given(db: Session, prompt: Prompt, grade_id: int) -> dict[int, int]:
+def chosen_in(db: Session, prompt: Prompt, grade_id: int) -> dict[int, Chosen]:
     """By response id, what the action of an undone grade gave: its exceptions needn't be redone."""
     action = select(Grade.action).where(Grade.id == grade_id).scalar_subquery()
-    given = select(Grade.response_id, Grade.level).where(
+    given = select(Grade.response_id, Grade.level, Grade.ticks).where(
         Grade.prompt_id == prompt.id,
         Grade.action == action,
         Grade.scale_version == prompt.scale_version,
     )
-    levels = {response_id: level for response_id, level in db.execute(given) if level is not None}
-    return levels | dict.fromkeys(put_off_with(db, grade_id), LATER)
+    chosen = {
+        id: Chosen(level, ticks) for id, level, ticks in db.execute(given) if level is not None
+    }
+    return chosen | dict.fromkeys(put_off_with(db, grade_id), Chosen(LATER))

@@ -15,6 +15,7 @@ from app.answers.picks import Seen
 from app.caching import remember
 from app.errors import NotFound
 from app.exams.models import Exam, Prompt, Response
+from app.exams.rubrics import Outcome, as_ticks
 from app.exams.service import prompts_of
 from app.grading.verdicts import covered_by
 from app.marks.models import Kind
@@ -34,6 +35,8 @@ class Filters:
     flagged: bool = False
     distinct: bool = False
     """Of twins with the same mark, only the first."""
+    item: int | None = None
+    """The id of a rubric item that is ticked, or minus that of one that is not."""
 
     @property
     def terms(self) -> list[str]:
@@ -51,6 +54,9 @@ class Hit:
     source: Source
     level: int
     """Its hand-given one, or NO_LEVEL."""
+    outcome: Outcome | None
+    items: list[int]
+    """The ids of those that are ticked, even where others are not yet judged."""
     confirmed: bool
     apart: bool
     covers: int
@@ -88,8 +94,16 @@ class Found:
         confidence = float(sheet.confidence[place])
         return Hit(
             response=response,
-            seen=Seen.of(marks.prompt, marks.hand, place, proposed=sheet.source[place] in MACHINE),
+            seen=Seen.of(
+                marks.prompt,
+                marks.hand,
+                place,
+                proposed=sheet.source[place] in MACHINE
+                or marks.hand.has_proposed_ticks(response.id),
+            ),
             level=int(marks.hand.level[place]),
+            outcome=sheet.outcome(response.id),
+            items=sheet.rubric.ids_of(as_ticks(sheet.ticks[place])) if sheet.rubric else [],
             confirmed=bool(sheet.confirmed[place]),
             apart=bool(sheet.apart[place]),
             covers=covered_by(marks.hand, place, Kind.TEACH),
@@ -123,6 +137,10 @@ def _matching(marks: PromptMarks, filters: Filters, flagged: Sequence[int] | Non
     if filters.points is not None:
         levels = [at for at, level in enumerate(sheet.scale) if level.points == filters.points]
         keep &= np.isin(sheet.level, levels)
+    if filters.item:
+        ids = sheet.rubric.ids if sheet.rubric else []
+        columns = [at for at, one in enumerate(ids) if one == abs(filters.item)]
+        keep &= (sheet.ticks[:, columns] == (filters.item > 0)).any(axis=1) if columns else False
     if filters.source is not None:
         keep &= sheet.source == filters.source
     if filters.confidence_below is not None:

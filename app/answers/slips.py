@@ -28,6 +28,8 @@ class Side:
     seen: Seen
     pieces: list[Piece]
     level: Level
+    items: list[int] | None
+    """The ids of the rubric items that it has ticked."""
     students: int
     """Who wrote this and have this mark."""
 
@@ -47,7 +49,9 @@ class Slip:
     def _side(self, place: int, other_place: int) -> Side:
         roster = self.hand.roster
         text, other = (roster.texts[roster.row[one]].strip() for one in (place, other_place))
+        rubric, grade = self.prompt.rubric, self.hand.grade_at(place)
         return Side(
+            items=rubric.ids_of(grade.ticks) if rubric and grade and grade.ticks else None,
             seen=Seen.of(self.prompt, self.hand, place),
             pieces=differences(text, other, case_sensitive=self.prompt.case_sensitive),
             level=self.prompt.scale[self.hand.level[place]],

@@ -10,6 +10,7 @@ from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import Course
+from app.exams.rubrics import Rubric
 from app.exams.scales import Level, Scale, level_for_blanks
 from app.tables import Base, Numbered, now, part_of, random_stamp
 
@@ -97,7 +98,10 @@ class Prompt(Numbered):
     levels: Mapped[list[Any]]
     blank_level: Mapped[int] = mapped_column(default=_blank_level_of_new)
     earlier_scales: Mapped[list[Any]] = mapped_column(default=list)
-    """For each earlier version: its `levels`, and in `carry` what each became in the next."""
+    """For each earlier version: its `levels`, and in `carry` what each became in the next. With
+    its `rubric`, `items` has for each of the next version's the positions that it came from.
+    """
+    stored_rubric: Mapped[dict[str, Any] | None]
     seed: Mapped[int] = mapped_column(default=random_stamp)
     version: Mapped[int] = mapped_column(default=random_stamp)
     """Changes with anything that can change a mark."""
@@ -108,6 +112,11 @@ class Prompt(Numbered):
     @property
     def scale(self) -> Scale:
         return tuple(Level.from_stored(level) for level in self.levels)
+
+    @property
+    def rubric(self) -> Rubric | None:
+        """Where there is one, the scale follows from it."""
+        return Rubric.from_stored(self.stored_rubric) if self.stored_rubric else None
 
     @property
     def scale_version(self) -> int:
@@ -157,6 +166,7 @@ class Example(Numbered):
     prompt_id: Mapped[int] = part_of("prompts")
     text: Mapped[str]
     level: Mapped[int]
+    ticks: Mapped[str | None]
     scale_version: Mapped[int]
     confirmed: Mapped[bool] = mapped_column(default=False)
     """Whether its grade was given with a proposal in view."""

@@ -16,6 +16,7 @@ from app.exams.service import exam_for, prompts_of
 from app.grading import ledger
 from app.grading.assignments import require_assigned
 from app.grading.freezing import finish_if_graded, join_auditors
+from app.grading.ticking import with_points
 from app.grading.verdicts import Giver, OutOfDate, Verdict, require_current
 from app.marks.hand_marks import grades_in, hand_marks, is_kept, twin_ids
 from app.marks.models import CLAIM_LIFETIME, FreshSecondMark, Grade, Kind, Offer
@@ -32,6 +33,7 @@ def give(
     for prompt in prompts:
         db.refresh(prompt)
     require_assigned(db, caller, exam, prompts)
+    verdicts = with_points(db, verdicts)
     ids = [verdict.response_id for verdict in verdicts]
     taken = delete(Offer).where(Offer.user_id == caller.id, Offer.response_id.in_(ids))
     details: dict[int, ledger.Row] = {
@@ -110,9 +112,10 @@ def undo(db: Session, caller: Caller, exam: Exam, grade_id: int) -> Undone:
     ledger.take_back(db, caller.id, grades)
     moved = []
     for prompt, hand in zip(touched, before, strict=True):
-        level, points = hand_marks(db, prompt).level, [one.points for one in prompt.scale]
+        after, points = hand_marks(db, prompt), [one.points for one in prompt.scale]
+        level, is_reticked = after.level, (after.ticks != hand.ticks).any(axis=1)
         moved += [
             Moved(int(hand.roster.response[at]), prompt, [*points, None][level[at]])
-            for at in np.flatnonzero(level != hand.level)
+            for at in np.flatnonzero((level != hand.level) | is_reticked)
         ]
     return Undone(target, moved)

@@ -83,6 +83,8 @@ def _verdicts(
         level = prompt.level_now(held.level, held.scale_version)
         if place == NO_PLACE or level is None or before.grade_id[place] > held.newest_grade_id:
             continue
+        if hand.level[place] == level and (given := hand.grade_at(place)) and given.ticks:
+            continue  # It would only take the ticks away.
         # A file's grade for one student moves no mark that their twins were given by hand.
         of_text = hand.of_text.get(row)
         differs = of_text is not None and of_text.level not in (NO_LEVEL, level)

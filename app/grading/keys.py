@@ -4,6 +4,7 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from app.errors import Conflict
 from app.exams.keys import key_of, marker_for
 from app.exams.models import Exam, Example, Prompt, Response
 from app.grading.freezing import thaw
@@ -24,6 +25,8 @@ def set_key(db: Session, exam: Exam, prompt: Prompt, key: Key | None) -> None:
     """None removes it. No hand-given mark moves."""
     if not is_change(prompt, key):
         return
+    if key and prompt.rubric:
+        raise Conflict(f"“{prompt.name}” has a rubric. Go back to levels before giving it a key.")
     if key:
         marker_for(prompt, key)
     thaw(db, exam, f"The key of “{prompt.name}” changed.", [prompt.id])

@@ -69,10 +69,11 @@ def write(
     for prompt, some in by_prompt.items():
         if prompt.exam_id != exam.id:
             raise NotFound("answer")
-        hand, scale = hand_marks(db, prompt), prompt.scale
+        hand, scale, rubric = hand_marks(db, prompt), prompt.scale, prompt.rubric
         drawn, level_for = drawn_in(sample, hand), cache(partial(level_of, scale))
         for verdict in with_odd_twins_apart(some, hand):
             level = None if verdict.points is None else level_for(verdict.points)
+            ticks = rubric.ticks_of(verdict.items) if rubric and verdict.items is not None else None
             try:
                 entries = _entries(giver, verdict, hand, drawn)
             except (OutOfDate, OwnersMark, InOpenCheck) as refusal:
@@ -88,6 +89,8 @@ def write(
                     **{"kind": kind, "scope": scope, "scale_version": prompt.scale_version},
                     **{"level": given, "points": None if given is None else scale[given].points},
                     **{"machine_visible": verdict.machine_visible, "reason": verdict.reason},
+                    **{"ticks": None if given is None else ticks},
+                    **{"adjustment": None if given is None else verdict.adjustment or None},
                     **{"seconds": None, "first_id": None, "drawn_at_random": False},
                 }
                 rows.append(row | (details or {}).get(verdict.response_id, {}))

@@ -18,7 +18,7 @@ from app.marks.resolution import Given
 from app.marks.samples import open_sample
 from app.record.models import Action
 from app.record.service import note_of
-from app.scoring.arrays import Source
+from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.learner.selection import STRATEGIES
 from app.scoring.text.keys.key import needs_capitals
 from app.scoring.text.twins import twin_key
@@ -32,6 +32,10 @@ def set_scale(
     db: Session, exam: Exam, prompt: Prompt, scale: Scale, carry: Carry | None = None
 ) -> None:
     """Grades keep their points unless `carry` says otherwise. None is dropped unasked."""
+    if prompt.rubric:
+        raise Conflict(
+            f"The scale of “{prompt.name}” follows from its rubric. Change that instead."
+        )
     old, carry = prompt.scale, carry or {}
     for points in carry:
         level_of(old, points)
@@ -47,13 +51,10 @@ def set_scale(
             f"Some answers have {' or '.join(map(str, stranded))} points, which the new scale "
             "lacks. Keep that level, or say what those marks become."
         )
-    positions = [None if new is None else level_of(scale, new) for new in becomes.values()]
+
     if becomes != on_scale:
         thaw(db, exam, f"The scale of “{prompt.name}” changed.", [prompt.id])
-        earlier = {"levels": prompt.levels, "carry": positions}
-        prompt.earlier_scales = [*prompt.earlier_scales, earlier]
-        _carry_outside_marks(db, prompt, becomes)
-        prompt.blank_level = level_for_blanks(scale)
+        start_version(db, prompt, scale, becomes)
 
     if becomes != on_scale or scale != old:
         # New names or feedback leave the model, and so every mark, as it is.
@@ -71,17 +72,35 @@ def set_scale(
         note_of(db, exam, Action.SCALE_CHANGED, "; ".join([f"“{prompt.name}”, {change}", *moved]))
 
 
+def start_version(
+    db: Session,
+    prompt: Prompt,
+    scale: Scale,
+    becomes: Carry,
+    items: list[list[int]] | None = None,
+) -> None:
+    """Record what each level `becomes`, and where each of a new rubric's `items` comes from."""
+    carry = [None if new is None else level_of(scale, new) for new in becomes.values()]
+    earlier: dict[str, object] = {"levels": prompt.levels, "carry": carry}
+    if prompt.stored_rubric:
+        earlier |= {"rubric": prompt.stored_rubric, "items": items}
+    prompt.earlier_scales = [*prompt.earlier_scales, earlier]
+    prompt.levels, prompt.blank_level = [one.stored() for one in scale], level_for_blanks(scale)
+    prompt.touch(pool=True)
+    _carry_outside_marks(db, prompt, becomes)
+
+
 def points_in_use(db: Session, prompt: Prompt) -> list[Decimal]:
+    """Those of the marks that are points alone. Ticks bring their own to any rubric."""
     hand, scale = hand_marks(db, prompt), prompt.scale
     held = select(HeldGrade.level, HeldGrade.scale_version).filter_by(prompt_id=prompt.id)
     waiting = [prompt.level_now(*one) for one in db.execute(held.distinct())]
     graded = [
-        *hand.level[hand.source == Source.HUMAN],
+        *hand.level[(hand.source == Source.HUMAN) & (hand.ticks == NO_LEVEL).all(axis=1)],
         *(one for one in waiting if one is not None),
     ]
-    used = np.unique(
-        np.concatenate([np.array(graded, np.int64), hand.taught_levels, hand.roster.predicted])
-    )
+    taught = hand.taught_levels[~np.isin(hand.taught_rows, list(hand.taught_ticks))]
+    used = np.unique(np.concatenate([np.array(graded, np.int64), taught, hand.roster.predicted]))
     return [scale[level].points for level in used[used >= 0]]
 
 
@@ -121,7 +140,8 @@ def _require_capitals_unused(hand: HandMarks) -> None:
     first: dict[str, Given] = {}
     for row, grade in hand.of_text.items():
         text = hand.roster.texts[row]
-        if (other := first.setdefault(twin_key(text), grade)).level != grade.level:
+        other = first.setdefault(twin_key(text), grade)
+        if (other.level, other.ticks) != (grade.level, grade.ticks):
             raise Conflict(
                 f"“{hand.roster.texts[other.row][:80]}” and “{text[:80]}” would count as the same "
                 "answer, but have different marks. Give them the same mark first."

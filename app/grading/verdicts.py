@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
     prompt: Prompt
     response_id: int
     points: Decimal | None
-    """None for a grade of the kind REJOIN."""
+    """None for a grade of the kind REJOIN, or where `items` decide them."""
     kind: Kind
     apart: bool | None = None
     """True sets the student apart from their twins, and False brings them back. By default a
@@ -40,6 +40,10 @@ class Verdict(NamedTuple):
     scale_version: int | None = None
     machine_visible: bool = False
     reason: str = ""
+    items: frozenset[int] | None = None
+    """The ids of the rubric items that are ticked."""
+    adjustment: Decimal | None = None
+    """Points on top of those, for this student alone. None keeps any that they have."""
 
 
 class Giver(NamedTuple):
@@ -75,7 +79,8 @@ def require_current(verdict: Verdict, hand: Resolution) -> int:
     """The one rule for stale pages. It gives the response's place."""
     if verdict.scale_version not in (None, verdict.prompt.scale_version):
         raise OutOfDate(
-            "This question’s levels changed after this page was loaded, so your grade wasn’t saved."
+            f"This question’s {'rubric' if verdict.prompt.rubric else 'levels'} changed after this "
+            "page was loaded, so your grade wasn’t saved."
         )
     if (place := hand.roster.place_of(verdict.response_id)) is None:
         raise OutOfDate("A later upload replaced this answer, so it no longer takes a grade.")
@@ -108,11 +113,11 @@ def kind_in_check(verdict: Verdict) -> Kind:
 def with_odd_twins_apart(verdicts: Sequence[Verdict], hand: Resolution) -> list[Verdict]:
     """Where one action gives twins different points, the commonest are the text's."""
     rows = [_text_of(verdict, hand) for verdict in verdicts]
-    counts = Counter(zip(rows, (verdict.points for verdict in verdicts), strict=True))
+    counts = Counter(zip(rows, ((one.points, one.items) for one in verdicts), strict=True))
     commonest = dict(pair for pair, _ in reversed(counts.most_common()))
     return [
         verdict._replace(apart=True)
-        if row != NO_ROW and verdict.points != commonest[row]
+        if row != NO_ROW and (verdict.points, verdict.items) != commonest[row]
         else verdict
         for row, verdict in zip(rows, verdicts, strict=True)
     ]

@@ -16,6 +16,7 @@ from sqlalchemy.orm import Session
 
 from app.caching import remember
 from app.exams.models import Exam, Prompt, Response
+from app.exams.rubrics import Outcome
 from app.exams.service import prompts_of
 from app.handback.models import Terms
 from app.handback.passes import Holder
@@ -53,6 +54,7 @@ class MarkedAnswer:
     level_name: str
     marker: Marker
     feedback: str
+    outcome: Outcome | None
     comment: str
     model_answer: str
 
@@ -156,6 +158,7 @@ def handouts(
             level_name=level.name if level else "",
             marker="confirmed" if mark.confirmed else _MARKERS.get(mark.source, "machine"),
             feedback=level.feedback if level else "",
+            outcome=sheet.outcome(mark.response_id),
             comment=comment or "",
             model_answer=prompt.reference if terms.show_model_answers else "",
         )

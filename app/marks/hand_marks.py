@@ -10,12 +10,13 @@ from sqlalchemy import ColumnElement, Select, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from app.caching import keep, recall
+from app.exams.carrying import carrier_of
 from app.exams.models import Exam, Prompt, Response
 from app.marks.capitals import with_former_twins
 from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import Given, Resolution, resolve
 from app.marks.roster import roster_of
-from app.scoring.arrays import NO_LEVEL, Ints
+from app.scoring.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class HandMarks(Resolution):
         """Equal for versions that give the same model."""
         versions = [one for one in (self.pool_version, self.readings_version) if one is not None]
         parts = np.concatenate([versions, self.taught_rows, self.taught_levels])
-        return hashlib.sha256(parts.astype("<i8").tobytes()).hexdigest()
+        ticks = repr(self.taught_ticks).encode() if self.taught_ticks else b""
+        return hashlib.sha256(parts.astype("<i8").tobytes() + ticks).hexdigest()
 
     def also_taught(self, levels: dict[int, int]) -> "HandMarks":
         """For a model that learns these rows' levels as well. It gives no mark."""
@@ -41,7 +43,9 @@ class HandMarks(Resolution):
 
     @property
     def nbytes(self) -> int:
-        return 5 * self.level.nbytes + 250 * len(self.grades) + self.roster.nbytes
+        return (
+            7 * self.level.nbytes + self.ticks.nbytes + 250 * len(self.grades) + self.roster.nbytes
+        )
 
 
 @cache
@@ -84,25 +88,22 @@ def hand_marks_as_of(db: Session, prompt: Prompt, grade_id: int) -> Resolution:
 def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolution:
     roster = roster_of(db, prompt)
     stored = db.execute(
-        select(Grade.id, Grade.response_id, Grade.level, Grade.scale_version, Grade.kind)
-        .add_columns(Grade.scope, Grade.machine_visible, Grade.by_owner, Grade.user_id)
-        .add_columns(Grade.action)
+        select(Grade.id, Grade.response_id, Grade.level, Grade.scale_version, Grade.ticks)
+        .add_columns(Grade.adjustment, Grade.kind, Grade.scope, Grade.machine_visible)
+        .add_columns(Grade.by_owner, Grade.user_id, Grade.action)
         .where(Grade.prompt_id == prompt.id, which)
         .where((Grade.scope != Scope.NOBODY) | (Grade.kind == Kind.AUDIT))
         .order_by(Grade.id)
     ).all()
 
-    @cache
-    def level_now(level: int | None, scale_version: int) -> int:
-        carried = None if level is None else prompt.level_now(level, scale_version)
-        return NO_LEVEL if carried is None else carried
+    today, rubric = carrier_of(prompt), prompt.rubric
 
-    grades = [
-        Given(grade_id, *roster.whereabouts[response_id], level_now(level, version), *rest)
-        for grade_id, response_id, level, version, *rest in stored
-    ]
+    grades = []
+    for grade_id, response_id, *columns in stored:
+        (row, place), mark = roster.whereabouts[response_id], today(*columns[:4])
+        grades.append(Given(grade_id, row, place, *mark, *columns[4:]))
     grades = with_former_twins(db, prompt, roster, grades, [one.response_id for one in stored])
-    return resolve(roster, grades, prompt.blank_level)
+    return resolve(roster, grades, prompt.blank_level, len(rubric.items) if rubric else 0)
 
 
 def twin_ids(db: Session, response: Response) -> Ints:

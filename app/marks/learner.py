@@ -14,6 +14,7 @@ from app.marks.hand_marks import HandMarks
 from app.scoring.learner.hints import Hints
 from app.scoring.learner.model import Model
 from app.scoring.learner.pool import Pool
+from app.scoring.learner.ticks import Ticker
 from app.scoring.text.encoder import EncoderUnavailable
 
 LANGUAGE_SAMPLE = 50
@@ -29,6 +30,7 @@ class Learner:
     lacks_encoder: bool
     """The prompt has one, but it can't be loaded, and some text has no stored embedding."""
     latest: tuple[str, Model] | None = None
+    ticker: Ticker | None = None
 
     @property
     def nbytes(self) -> int:
@@ -40,6 +42,7 @@ def hints_of(prompt: Prompt) -> Hints:
         question=prompt.text,
         references=tuple(line for line in prompt.reference.splitlines() if line.strip()),
         level_descriptions=tuple(level.description for level in prompt.scale),
+        items=tuple(item.text for item in rubric.items) if (rubric := prompt.rubric) else (),
     )
 
 

@@ -1,6 +1,6 @@
 """Gives every response of a prompt its mark, and stores the result before anyone sees it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
@@ -13,6 +13,7 @@ from app.db import stop_reading, writing
 from app.exams.cohort import cohort_of
 from app.exams.models import Exam, Prompt
 from app.exams.overall import rule_of
+from app.exams.rubrics import as_array
 from app.exams.scales import listed
 from app.exams.service import lock_exam, prompts_of
 from app.marks.exam_marks import ExamMarks
@@ -22,11 +23,14 @@ from app.marks.holds import holds
 from app.marks.learner import learner_of
 from app.marks.models import Freeze, FrozenSheet, StoredSheet
 from app.marks.readings import readings_of
-from app.marks.roster import NO_PLACE, NO_ROW, Roster, first_twins
+from app.marks.roster import NO_PLACE, NO_ROW, first_twins
 from app.marks.sheets import AMENDED, MadeBy, Sheet, load_sheet, store_sheet, stored_id
-from app.scoring.arrays import MACHINE, NO_LEVEL, Ints, Source
+from app.points import to_units
+from app.scoring.arrays import MACHINE, NO_LEVEL, Flags, Ints, Source
 from app.scoring.learner.forecast import forecast
 from app.scoring.learner.model import Model, fit
+from app.scoring.learner.pool import EVERY_ROW, Rows
+from app.scoring.learner.ticks import Ticked, Ticker
 from app.tables import random_stamp
 
 
@@ -62,16 +66,21 @@ def _sheets_to_follow(db: Session, prompt: Prompt, hand: HandMarks) -> tuple[lis
     return [load_sheet(db, *one) for one in dict.fromkeys(found)], is_frozen
 
 
-def _same_texts(roster: Roster, earlier: Sheet, sources: Sequence[Source]) -> Ints:
+def _same_texts(hand: HandMarks, earlier: Sheet, sources: Sequence[Source]) -> Ints:
     """For each response: its place in `earlier`, or else a twin's, with one of these sources."""
+    roster, own = hand.roster, hand.apart & hand.half_judged
     _, here, there = np.intersect1d(
         roster.response, earlier.response, assume_unique=True, return_indices=True
     )
     stands = np.isin(earlier.source[there], sources)
+    if earlier.rubric:
+        # The machine's mark for someone who is set apart builds on ticks that are theirs alone.
+        stands &= earlier.apart[there] == own[here]
     # The extra last place is where NO_PLACE points.
     places = np.full(len(roster.response) + 1, NO_PLACE)
     places[here[stands]] = there[stands]
-    return np.asarray(places[first_twins(roster.row, places[:-1] != NO_PLACE)])
+    of_twins = places[first_twins(roster.row, (places[:-1] != NO_PLACE) & ~own)]
+    return np.where(own, places[:-1], of_twins)
 
 
 def keep_machine_marks(db: Session, prompt: Prompt, before: HandMarks) -> None:
@@ -115,7 +124,10 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     waiting &= ~keyed
     probabilities[~waiting] = np.eye(len(scale))[level[~waiting]]
 
-    external, pairs = waiting & (roster.predicted != NO_LEVEL), 0
+    rubric, half_judged = prompt.rubric, hand.half_judged
+    ticks = hand.ticks.astype(np.int8)
+
+    external, pairs = waiting & ~half_judged & (roster.predicted != NO_LEVEL), 0
     if external.any():
         evidence, given = evidence_of(db, prompt, hand), roster.predicted[external]
         chances, pairs = evidence.rows(len(scale)), evidence.pairs
@@ -127,17 +139,19 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     flags = np.zeros(len(level), np.uint8)
     if not followed and waiting.any() and (kept := _kept_for_lost_encoder(db, prompt, hand)):
         followed = [kept]
-    open_to_follow = hand.unsettled if is_frozen else waiting.copy()
+    open_to_follow = hand.unsettled if is_frozen else waiting & ~half_judged
     for position, earlier in enumerate(followed):
         sources = [*MACHINE] if is_frozen else [Source.MODEL]
         if is_frozen and position == 0:
             sources.append(Source.NONE)
-        there = _same_texts(roster, earlier, sources)
+        there = _same_texts(hand, earlier, sources)
         here = np.flatnonzero(open_to_follow & (there != NO_PLACE))
         there = there[here]
         level[here], source[here] = earlier.level[there], earlier.source[there]
         confidence[here] = earlier.confidence[there]
         probabilities[here], flags[here] = earlier.probabilities[there], earlier.flags[there]
+        if rubric:
+            ticks[here] = earlier.ticks[there]
         waiting[here] = open_to_follow[here] = False
         expected, made_by = expected or earlier.forecast, made_by or earlier.made_by
         if earlier.model_key != hand.model_key:
@@ -145,7 +159,13 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
             model_key = ""
 
     waiting &= roster.row != NO_ROW
-    if waiting.any() and (model := model_of(db, prompt, hand)).ready:
+    if waiting.any() and (ticker := ticker_of(db, prompt, hand)):
+        for places, ticked, rows in _ticked(ticker, hand, waiting):
+            level[places], source[places] = ticked.levels[rows], Source.MODEL
+            confidence[places], ticks[places] = ticked.confidence[rows], ticked.ticks[rows]
+            probabilities[places] = ticked.probabilities[rows]
+        expected = expected or forecast(ticker)
+    elif (waiting := waiting & ~half_judged).any() and (model := model_of(db, prompt, hand)).ready:
         prediction, rows = model.predict(), roster.row[waiting]
         level[waiting], source[waiting] = prediction.levels[rows], Source.MODEL
         confidence[waiting] = prediction.confidence[rows]
@@ -176,7 +196,20 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         verdict=hand.verdict,
         flags=flags,
         made_by=made_by,
+        rubric=rubric,
+        ticks=ticks,
+        adjustment=hand.adjustment,
     )
+
+
+def _ticked(
+    ticker: Ticker, hand: HandMarks, waiting: Flags
+) -> Iterator[tuple[Flags, Ticked, Rows]]:
+    """Some of the waiting responses, the marks that hold theirs, and where among those."""
+    fresh, begun = waiting & ~hand.half_judged, waiting & hand.half_judged
+    yield fresh, ticker.predict(), hand.roster.row[fresh]
+    completed = ticker.complete(hand.roster.row[begun], hand.ticks[begun], hand.adjustment[begun])
+    yield begun, completed, EVERY_ROW
 
 
 def live_marks(db: Session, exam: Exam) -> ExamMarks:
@@ -198,3 +231,19 @@ def model_of(db: Session, prompt: Prompt, hand: HandMarks) -> Model:
         model = fit(learner.pool, hand.taught_rows, hand.taught_levels, points, readings)
         learner.latest = latest = (hand.model_key, model)
     return latest[1]
+
+
+def ticker_of(
+    db: Session, prompt: Prompt, hand: HandMarks, *, even_unready: bool = False
+) -> Ticker | None:
+    """None without a rubric, or until each of its items has been judged a few times."""
+    if (rubric := prompt.rubric) is None:
+        return None
+    model, learner = model_of(db, prompt, hand), learner_of(db, prompt, hand)
+    ticker = learner.ticker
+    if ticker is None or ticker.of_totals is not model:
+        rows = np.array(list(hand.taught_ticks), np.int64)
+        ticks = as_array(list(hand.taught_ticks.values()), len(rubric.items))
+        scale = [to_units(level.points) for level in prompt.scale]
+        learner.ticker = ticker = Ticker(model, rows, ticks, rubric.tally, scale)
+    return ticker if ticker.ready or even_unready else None

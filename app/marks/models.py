@@ -53,6 +53,9 @@ class Grade(Numbered):
     scope: Mapped[Scope]
     level: Mapped[int | None]
     points: Mapped[Decimal | None]
+    ticks: Mapped[str | None]
+    """On a rubric these decide, and the two before are only what they came to at the time."""
+    adjustment: Mapped[Decimal | None]
     scale_version: Mapped[int]
     undoes_id: Mapped[int | None] = part_of("grades")
     first_id: Mapped[int | None] = part_of("grades")
@@ -95,6 +98,7 @@ class StoredSheet(Numbered):
     version: Mapped[int]
     model_key: Mapped[str]
     levels: Mapped[list[Any]]
+    rubric: Mapped[dict[str, Any] | None]
     forecast: Mapped[dict[str, Any] | None]
     made_by: Mapped[dict[str, Any] | None]
     arrays: Mapped[bytes]

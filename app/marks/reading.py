@@ -10,11 +10,12 @@ from app.exams.models import Exam, Prompt
 from app.marks.blindness import Way, is_blind, refuse_auditor, reveal
 from app.marks.exam_marks import ExamMarks
 from app.marks.hand_marks import HandMarks, hand_marks
-from app.marks.machine import live_marks, model_of, sheet_of
+from app.marks.machine import live_marks, model_of, sheet_of, ticker_of
 from app.marks.pins import pinned_marks
 from app.marks.progress import PromptProgress, progress_of
 from app.marks.sheets import Sheet
 from app.scoring.learner.model import Model
+from app.scoring.learner.ticks import Ticker
 
 
 def marks_for(
@@ -51,6 +52,9 @@ class PromptMarks:
 
     def model(self, db: Session) -> Model:
         return model_of(db, self.prompt, self.hand)
+
+    def ticker(self, db: Session) -> Ticker | None:
+        return ticker_of(db, self.prompt, self.hand)
 
 
 def prompt_marks_for(

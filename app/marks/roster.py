@@ -12,8 +12,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.caching import remember
+from app.exams.carrying import carrier_of
 from app.exams.keys import marker_of
 from app.exams.models import Example, Prompt, Response
+from app.exams.rubrics import Ticks
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.scoring.text.twins import twin_key
 
@@ -41,6 +43,8 @@ class Roster:
     example_level: Ints
     """For each row, the level that it had in an earlier exam, or NO_LEVEL."""
     example_confirmed: Flags
+    example_ticks: dict[int, Ticks]
+    """By row. Where an item is not yet judged, the example has no level."""
     whereabouts: dict[int, tuple[int, int]]
     """By the id of any response, replaced ones too: the row of its text, and the place of its
     student's present answer if that is the same text. Either may be missing by now.
@@ -106,7 +110,7 @@ def _load(db: Session, prompt: Prompt) -> Roster:
         return row_of.get(key, NO_ROW)
 
     rows = [row_for(one.text) for one in responses]
-    example_level, example_confirmed = _examples(db, prompt, row_for, texts)
+    example_level, example_confirmed, example_ticks = _examples(db, prompt, row_for, texts)
 
     whereabouts = {one.id: (rows[place], place) for place, one in enumerate(responses)}
     place_of = {one.student_id: place for place, one in enumerate(responses)}
@@ -129,6 +133,7 @@ def _load(db: Session, prompt: Prompt) -> Roster:
         texts=texts,
         example_level=example_level,
         example_confirmed=example_confirmed,
+        example_ticks=example_ticks,
         whereabouts=whereabouts,
     )
 
@@ -153,17 +158,19 @@ def first_twins(row: Ints, among: Flags) -> Ints:
 
 def _examples(
     db: Session, prompt: Prompt, row_for: Callable[[str], int], texts: list[str]
-) -> tuple[Ints, Flags]:
-    """Each row's level on the present scale, and whether it was confirmed. `texts` may grow."""
-    levels, confirmed = defaultdict(set), set()
+) -> tuple[Ints, Flags, dict[int, Ticks]]:
+    """Each row's level today, whether it was confirmed, and its ticks. `texts` may grow."""
+    marks, confirmed, today = defaultdict(set), set(), carrier_of(prompt)
     for one in db.scalars(select(Example).filter_by(prompt_id=prompt.id).order_by(Example.id)):
-        level = prompt.level_now(one.level, one.scale_version)
-        if level is not None and (row := row_for(one.text)) != NO_ROW:
-            levels[row].add(level)
+        mark = today(one.level, one.scale_version, one.ticks)
+        if (mark.level != NO_LEVEL or mark.ticks) and (row := row_for(one.text)) != NO_ROW:
+            marks[row].add(mark)
             confirmed |= {row} if one.confirmed else set()
     level_of_row = np.full(len(texts), NO_LEVEL)
-    for row, given in levels.items():
+    ticks: dict[int, Ticks] = {}
+    for row, (mark, *others) in marks.items():
         # Examples that disagree can become twins when letter case stops counting.
-        if len(given) == 1:
-            (level_of_row[row],) = given
-    return level_of_row, np.isin(np.arange(len(texts)), list(confirmed))
+        if not others:
+            level_of_row[row] = mark.level
+            ticks |= {row: mark.ticks} if mark.ticks else {}
+    return level_of_row, np.isin(np.arange(len(texts)), list(confirmed)), ticks

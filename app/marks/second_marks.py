@@ -7,11 +7,14 @@ import numpy as np
 from sqlalchemy.orm import Session, aliased
 
 from app.accounts.access import Caller
+from app.exams.carrying import carrier_of
 from app.exams.models import Exam, Prompt, Response
+from app.exams.rubrics import Ticks
 from app.exams.service import prompts_of
 from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
 from app.marks.models import Grade, Kind, Offer, Scope
 from app.marks.roster import NO_PLACE, NO_ROW
+from app.scoring.arrays import NO_LEVEL
 from app.scoring.metrics import exact_agreement, quadratic_kappa
 
 
@@ -27,6 +30,7 @@ class Pair:
     second_user_id: int
     first: int
     second: int
+    ticks: tuple[Ticks | None, Ticks | None]
 
 
 @dataclass(frozen=True)
@@ -51,14 +55,18 @@ def pairs_of(db: Session, exam: Exam) -> list[Pair]:
     """Each second mark with the grade that stood then, so that settling improves no figure."""
     prompts, first = {prompt.id: prompt for prompt in prompts_of(db, exam)}, aliased(Grade)
     both = kept_grades(exam, Kind.SECOND).add_columns(first).join(first, first.id == Grade.first_id)
-    pairs = []
+    pairs, today = [], {id: carrier_of(prompt) for id, prompt in prompts.items()}
     for second, earlier in db.execute(both.order_by(Grade.id)):
         prompt = prompts[second.prompt_id]
-        one, other = (prompt.level_now(g.level, g.scale_version) for g in (earlier, second))
+        one, other = (
+            today[prompt.id](g.level, g.scale_version, g.ticks, g.adjustment)
+            for g in (earlier, second)
+        )
         response_id = _still_marked(hand_marks(db, prompt), second.response_id, earlier.scope)
-        if one is not None and other is not None and response_id:
+        if NO_LEVEL not in (one.level, other.level) and response_id:
             people = (earlier.user_id, second.user_id)
-            pairs.append(Pair(prompt, response_id, second.id, *people, one, other))
+            levels, ticks = (one.level, other.level), (one.ticks, other.ticks)
+            pairs.append(Pair(prompt, response_id, second.id, *people, *levels, ticks))
     return pairs
 
 

@@ -1,6 +1,6 @@
 """A sheet: every mark of one version of a prompt, and how it is stored."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -11,15 +11,19 @@ from sqlalchemy.orm import Session
 
 from app.arrays import pack, unpack
 from app.caching import remember
-from app.exams.scales import Level, Scale
+from app.exams.rubrics import UNJUDGED, Outcome, Rubric, as_ticks
+from app.exams.scales import Level, Scale, level_of
 from app.marks.models import FrozenSheet, StoredSheet
+from app.points import from_units
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.scoring.learner.forecast import Forecast
+from app.tables import random_stamp
 
 ARRAYS = (
     *("response", "student", "group", "level", "source", "confidence", "probabilities"),
     *("confirmed", "apart", "verdict", "flags"),
 )
+RUBRIC_ARRAYS = ("ticks", "adjustment")
 FORECASTS = ("forecast", "external_forecast")
 AMENDED = "amended"
 """The `model_key` of a released sheet with some marks changed. No live sheet follows one."""
@@ -64,10 +68,14 @@ class Sheet:
     """The learner's reasons to distrust a mark of its own: each a sum of `Flag`s."""
     made_by: MadeBy | None
     """None without model marks, and on sheets of the first release."""
+    rubric: Rubric | None = None
+    ticks: NDArray[np.int8] = field(default_factory=lambda: np.zeros((0, 0), np.int8))
+    """Responses by items, where there is a rubric. NO_LEVEL for a mark that is points alone."""
+    adjustment: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {name: getattr(self, name) for name in ARRAYS}
+        return {name: getattr(self, name) for name in ARRAYS + RUBRIC_ARRAYS * bool(self.rubric)}
 
     @property
     def nbytes(self) -> int:
@@ -75,6 +83,22 @@ class Sheet:
 
     def points(self, level: int) -> Decimal | None:
         return None if level == NO_LEVEL else self.scale[level].points
+
+    def outcome(self, response_id: int) -> Outcome | None:
+        """The items behind a mark, if it was given by a rubric."""
+        if self.rubric is None:
+            return None
+        place = np.searchsorted(self.response, response_id)
+        points, ticks = self.points(self.level[place]), as_ticks(self.ticks[place].tolist())
+        if points is None or UNJUDGED in ticks:
+            return None
+        return self.rubric.outcome(ticks, points, from_units(self.adjustment[place]))
+
+    def feedback(self, response_id: int, level: int) -> str:
+        """What goes to a student with their mark, besides any comment."""
+        if outcome := self.outcome(response_id):
+            return str(outcome)
+        return "" if level == NO_LEVEL else self.scale[level].feedback
 
 
 def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:
@@ -91,6 +115,7 @@ def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:
             forecast=forecasts.get("forecast"),
             external_forecast=forecasts.get("external_forecast"),
             made_by=MadeBy(**stored.made_by) if stored.made_by else None,
+            rubric=Rubric.from_stored(stored.rubric) if stored.rubric else None,
             **arrays,
         )
 
@@ -124,8 +149,27 @@ def add_sheet(db: Session, sheet: Sheet) -> int:
         levels=[level.stored() for level in sheet.scale],
         forecast={name: asdict(one) for name in FORECASTS if (one := getattr(sheet, name))},
         made_by=asdict(sheet.made_by) if sheet.made_by else None,
+        rubric=sheet.rubric.stored() if sheet.rubric else None,
         arrays=pack(**sheet.arrays),
     )
     db.add(stored)
     db.flush()
     return stored.id
+
+
+def widen_sheets(db: Session, prompt_id: int, old: Scale, new: Scale) -> None:
+    """Give the sheets on one scale a wider one. No mark moves, and checks can still compare."""
+    # The extra last place is where NO_LEVEL points.
+    positions = np.array([*(level_of(new, level.points) for level in old), NO_LEVEL])
+    for stored in db.scalars(select(StoredSheet).filter_by(prompt_id=prompt_id)):
+        was = {level.points: level for level in map(Level.from_stored, stored.levels)}
+        if list(was) != [level.points for level in old]:
+            continue
+        arrays = unpack(stored.arrays)
+        chances = np.zeros((len(arrays["level"]), len(new)), np.float32)
+        chances[:, positions[:-1]] = arrays["probabilities"]
+        moved = {name: positions[arrays[name]] for name in ("level", "verdict")}
+        stored.levels = [was.get(level.points, level).stored() for level in new]
+        # The new version keeps every process from serving its cached copy.
+        stored.arrays = pack(**arrays | moved | {"probabilities": chances})
+        stored.version = random_stamp()

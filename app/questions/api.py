@@ -57,6 +57,13 @@ class PhraseOut(BaseModel):
     effect: float = Field(description="In points; above zero where the phrase raised the mark.")
 
 
+class TickOut(BaseModel):
+    id: Id
+    ticked: bool
+    chance: float | None = Field(description="That it deserves a tick. Null where a person said.")
+    words: list[str] = Field(description="Those of the answer that led the machine to tick it.")
+
+
 class ReasonsOut(BaseModel):
     points: Points | None
     source: str
@@ -66,6 +73,7 @@ class ReasonsOut(BaseModel):
     key: str | None = Field(description="Why the key gave the mark, or left the answer open.")
     readings: list[SaidOut]
     flags: list[str] = Field(description="The model's reasons for a person to look.")
+    items: list[TickOut] = Field(description="One for each of the rubric's.")
 
 
 class TextIn(BaseModel):
@@ -76,7 +84,8 @@ class PredictionOut(BaseModel):
     points: Points | None = Field(description="Null while there are too few grades.")
     source: str = Field(description="`twin`, `rule`, `key`, `model` or `none`.")
     confidence: float | None = Field(description="The model's own estimate, for its marks.")
-    feedback: str = Field(description="The level's text for students.")
+    items: list[Id] | None = Field(description="The rubric items ticked. Null for points alone.")
+    feedback: str = Field(description="The level's text, or which items were met and missed.")
 
 
 @router.get("/prompts/{prompt_id}")
@@ -104,7 +113,8 @@ def score_text(
         points=found.level.points if found.level else None,
         source=found.source.name.lower(),
         confidence=found.confidence,
-        feedback=found.level.feedback if found.level else "",
+        items=found.outcome.ids if found.outcome else None,
+        feedback=str(found.outcome or (found.level.feedback if found.level else "")),
     )
     return once.run(PredictionOut, lambda: reply)
 
@@ -125,4 +135,8 @@ def explain_mark(db: Db, caller: TokenHolder, response_id: Id) -> ReasonsOut:
         key=reasons.key,
         readings=[SaidOut.of(one) for one in reasons.readings],
         flags=sorted(flag.lower() for flag in reasons.flags),
+        items=[
+            TickOut(id=one.item.id, ticked=one.is_ticked, chance=one.chance, words=list(one.words))
+            for one in reasons.ticks
+        ],
     )

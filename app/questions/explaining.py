@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from sqlalchemy.orm import Session
 
@@ -9,9 +10,12 @@ from app.accounts.access import Caller
 from app.errors import NotFound
 from app.exams.keys import marker_of
 from app.exams.models import Exam, Response
+from app.exams.rubrics import NO_POINTS
 from app.exams.scales import Level
 from app.marks.reading import prompt_marks_for
 from app.marks.roster import NO_ROW
+from app.marks.tick_reasons import Tick, ticks_at
+from app.points import from_units
 from app.readers.readings import Said, said_of
 from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.learner.explain import Phrase, explain
@@ -46,6 +50,8 @@ class Reasons:
     confirmed: bool = False
     key: str | None = None
     """Why the key gave the mark, or left the answer open."""
+    ticks: Sequence[Tick] = ()
+    adjustment: Decimal = NO_POINTS
     outdated: bool = False
     """The mark is frozen or kept from earlier, and the model explained would now give another."""
 
@@ -74,6 +80,7 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
         hand.roster.row[place],
     )
     mark = None if level == NO_LEVEL else sheet.scale[level]
+    ticks, adjustment = ticks_at(db, marks, place), from_units(hand.adjustment[place])
     why = None
     if source is Source.KEY or (hand.unsettled[place] and hand.roster.key_level[place] == NO_LEVEL):
         marker = marker_of(marks.prompt)
@@ -81,7 +88,14 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
     readings = said_of(db, marks.prompt, hand, response)
     if source is not Source.MODEL or row == NO_ROW:
         return Reasons(
-            mark, source, [], readings=readings, confirmed=bool(hand.confirmed[place]), key=why
+            mark,
+            source,
+            [],
+            readings=readings,
+            confirmed=bool(hand.confirmed[place]),
+            key=why,
+            ticks=ticks,
+            adjustment=adjustment,
         )
     model = marks.model(db)
     found = explain(model, int(row))
@@ -100,5 +114,8 @@ def reasons_for(db: Session, caller: Caller, exam: Exam, response: Response) -> 
         by_readers=found.by_readers / float(sheet.scale[-1].points - sheet.scale[0].points),
         first_guess=found.first_guess,
         flags=frozenset(str(flag.name) for flag in found.flags),
-        outdated=bool(model.predict().levels[row] != level),
+        ticks=ticks,
+        adjustment=adjustment,
+        outdated=not hand.half_judged[place]
+        and bool((marks.ticker(db) or model).predict().levels[row] != level),
     )

@@ -77,7 +77,7 @@ def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advic
         text = "The model answer is a quantity, so a key can mark most answers at once."
         advice.insert(0, Advice(text, "See the key", f"/prompts/{prompt.id}/key"))
     unseen = [share.level for share in shares if share.examples == 0]
-    if len(unseen) < len(shares):
+    if len(unseen) < len(shares) and not prompt.rubric:
         search = f"{home}/answers?{urlencode({'prompt': prompt.id})}"
         # The bottom and the top of the scale matter most.
         named = unseen[:1] + unseen[1:][1 - MOST_UNSEEN_NAMED :]
@@ -85,7 +85,7 @@ def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advic
             Advice(f"No {level.points}-point answer seen yet.", "Search for one", search)
             for level in named
         ]
-    if not prompt.reference and not progress.is_taught:
+    if not (prompt.reference or prompt.rubric) and not progress.is_taught:
         text = "A model answer helps the machine, most of all before your first grades."
         advice.append(Advice(text, "Add one", f"/prompts/{prompt.id}/settings"))
     return advice

@@ -10,10 +10,12 @@ from app.caching import remember
 from app.db import stop_reading
 from app.exams.keys import marker_of
 from app.exams.models import Exam, Prompt
+from app.exams.rubrics import Outcome, Rubric, Ticks, as_ticks
 from app.exams.scales import Level
 from app.marks.embeddings import encoder_named
 from app.marks.reading import PromptMarks, prompt_marks_for
 from app.scoring.arrays import NO_LEVEL, Source
+from app.scoring.learner.ticks import Ticked
 from app.scoring.text.encoder import Embeddings, EncoderUnavailable
 from app.scoring.text.twins import twin_key
 
@@ -22,13 +24,20 @@ class Predicted(NamedTuple):
     level: Level | None
     source: Source
     confidence: float | None = None
+    outcome: Outcome | None = None
+
+    def with_ticks(self, rubric: Rubric | None, ticks: Ticks | None) -> "Predicted":
+        if rubric is None or ticks is None or self.level is None:
+            return self
+        return self._replace(outcome=rubric.outcome(ticks, self.level.points))
 
 
 def predict(db: Session, caller: Caller, exam: Exam, prompt: Prompt, text: str) -> Predicted:
     (marks,) = prompt_marks_for(db, caller, exam, [prompt])
     key = twin_key(text, case_sensitive=prompt.case_sensitive)
     if not key:
-        return Predicted(prompt.scale[prompt.blank_level], Source.RULE)
+        blank, rubric = Predicted(prompt.scale[prompt.blank_level], Source.RULE), prompt.rubric
+        return blank.with_ticks(rubric, rubric.ticks_of([]) if rubric else None)
     found = _like_its_twins(marks, key) or _by_key(prompt, text)
     return found or _by_model(db, marks, text)
 
@@ -57,20 +66,25 @@ def _like_its_twins(marks: PromptMarks, key: str) -> Predicted | None:
     if key not in rows:
         return None
     if len(graded := hand.taught_levels[hand.taught_rows == rows[key]]):
-        return Predicted(prompt.scale[graded[0]], Source.TWIN)
-    sheet, twins = marks.sheet, hand.roster.response[hand.roster.row == rows[key]]
+        twin = Predicted(prompt.scale[graded[0]], Source.TWIN)
+        return twin.with_ticks(prompt.rubric, hand.taught_ticks.get(rows[key]))
+    sheet, twins = marks.sheet, hand.roster.response[(hand.roster.row == rows[key]) & ~hand.apart]
     for at in np.flatnonzero(np.isin(sheet.response, twins) & (sheet.source == Source.MODEL)):
-        return Predicted(sheet.scale[sheet.level[at]], Source.MODEL, float(sheet.confidence[at]))
+        level, outcome = sheet.scale[sheet.level[at]], sheet.outcome(sheet.response[at])
+        return Predicted(level, Source.MODEL, float(sheet.confidence[at]), outcome)
     return None
 
 
 def _by_model(db: Session, marks: PromptMarks, text: str) -> Predicted:
-    prompt, model = marks.prompt, marks.model(db)
+    prompt, model = marks.prompt, marks.ticker(db) or marks.model(db)
     if not model.ready:
         return Predicted(None, Source.NONE)
     stop_reading(db)
     found = model.mark([text], _embedded(prompt, text))
-    return Predicted(prompt.scale[found.levels[0]], Source.MODEL, float(found.confidence[0]))
+    mark = Predicted(prompt.scale[found.levels[0]], Source.MODEL, float(found.confidence[0]))
+    return mark.with_ticks(
+        prompt.rubric, as_ticks(found.ticks[0]) if isinstance(found, Ticked) else None
+    )
 
 
 def _embedded(prompt: Prompt, text: str) -> Embeddings | None:

@@ -1,7 +1,7 @@
 """Queues: which response a person should grade next."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -13,12 +13,15 @@ from app.accounts.access import Caller
 from app.db import upsert, writing
 from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Response
+from app.exams.rubrics import Ticks, as_ticks
 from app.exams.service import lock_exam, prompts_of
 from app.grading.assignments import closed_prompt_ids
 from app.grading.verdicts import covered_by
 from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
 from app.marks.models import CLAIM_LIFETIME, Grade, Kind, Offer
-from app.scoring.arrays import Flags, Ints
+from app.marks.resolution import Given
+from app.marks.samples import drawn_in, open_sample
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.tables import now
 
 
@@ -31,6 +34,12 @@ class Card:
     """How many responses a grade would mark, twins included."""
     over: int
     """The grade that gives it its mark, or UNGRADED."""
+    _: KW_ONLY
+    ticks: Ticks | None = None
+    """Those that a person has given it, where the card may show them."""
+    adjusted: Grade | None = None
+    proposed: bool = False
+    """Whether those ticks were only confirmed, and so may be the machine's."""
 
 
 class Queue(ABC):
@@ -71,7 +80,21 @@ class Queue(ABC):
 
     def card_for(self, response: Response, hand: HandMarks, place: int) -> Card:
         covers = covered_by(hand, place, self.kind_for(response))
-        return Card(response, covers, int(hand.grade_id[place]))
+        card = Card(response, covers, int(hand.grade_id[place]))
+        if (hand.ticks[place] == NO_LEVEL).all():
+            return card
+        is_blind = self.is_blind or drawn_in(open_sample(self.db, self.exam), hand)[place]
+        # Blind marking shows ticks only to one who goes back to their own grade.
+        if is_blind and not self._gave(hand.grade_at(place)):
+            return card
+        adjusted = (
+            self.db.get(Grade, int(hand.ticked_by[place])) if hand.adjustment[place] else None
+        )
+        ticks, proposed = as_ticks(hand.ticks[place]), hand.has_proposed_ticks(response.id)
+        return replace(card, ticks=ticks, adjusted=adjusted, proposed=proposed)
+
+    def _gave(self, grade: Given | None) -> bool:
+        return grade is not None and (grade.user_id, grade.kind) == (self.caller.id, self.kind)
 
     def wants_grade(self, hand: HandMarks) -> Flags:
         """Which of a prompt's responses this queue may serve."""

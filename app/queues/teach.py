@@ -9,11 +9,12 @@ from app.accounts.permissions import Can
 from app.exams.models import Prompt
 from app.exams.service import prompt_for
 from app.grading.assignments import require_assigned
-from app.marks.hand_marks import hand_marks
-from app.marks.machine import model_of
+from app.marks.hand_marks import HandMarks, hand_marks
+from app.marks.machine import model_of, ticker_of
 from app.marks.models import Grade, Kind
+from app.marks.roster import NO_ROW
 from app.queues.queue import Queue
-from app.scoring.arrays import Ints
+from app.scoring.arrays import NO_LEVEL, Ints
 from app.scoring.learner.selection import STRATEGIES
 
 
@@ -40,9 +41,24 @@ class TeachQueue(Queue):
         hand = hand_marks(self.db, self.prompt)
         roster = hand.roster
         waiting = hand.left_open & ~roster.twins_of(avoid)
+        if (begun := np.flatnonzero(waiting & hand.half_judged)).size:
+            return int(roster.response[self._likeliest(hand, begun)])
         if (available := roster.rows_with(waiting & ~hand.apart)).any():
             model = model_of(self.db, self.prompt, hand)
             rng = np.random.default_rng([self.prompt.seed, len(hand.taught_rows)])
             (row,) = STRATEGIES[self.prompt.strategy](model, available, 1, rng)
             waiting &= (roster.row == row) & ~hand.apart
         return int(roster.response[waiting][0]) if waiting.any() else None
+
+    def _likeliest(self, hand: HandMarks, places: Ints) -> int:
+        """The quick pass: of these, the one that most likely meets an item not yet judged."""
+        ticker = ticker_of(self.db, self.prompt, hand, even_unready=True)
+        rows = hand.roster.row[places]
+        if ticker is None or (rows == NO_ROW).any():
+            return int(places[rows.argmin()])
+        is_open = hand.ticks[places] == NO_LEVEL
+        chances = [
+            ticker.items[item].predict(rows).probabilities[:, 1] * is_open[:, item]
+            for item in np.flatnonzero(is_open.any(axis=0))
+        ]
+        return int(places[np.max(chances, axis=0).argmax()])

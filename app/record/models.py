@@ -51,6 +51,7 @@ class Action(StrEnum):
     RETRAINED = "marks unfrozen"
     SCALE_CHANGED = "scale changed"
     KEY_CHANGED = "key changed"
+    RUBRIC_CHANGED = "rubric changed"
     RULE_CHANGED = "rule changed"
     READER_AGREED = "reader agreed to"
     READER_STOPPED = "reader stopped"

@@ -69,7 +69,9 @@ def amendment_for(db: Session, caller: Caller, exam: Exam) -> Amendment | None:
 
 
 def is_on_same_scale(released: Sheet, prompt: Prompt) -> bool:
-    return [one.points for one in released.scale] == [one.points for one in prompt.scale]
+    """And by the same rubric, whose items a sheet's ticks go with."""
+    ours, theirs = ([one.points for one in scale] for scale in (released.scale, prompt.scale))
+    return ours == theirs and released.rubric == prompt.rubric
 
 
 def _amended(released: Sheet, live: PromptMarks, decisions: list[Decision]) -> Sheet:

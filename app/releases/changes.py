@@ -70,9 +70,9 @@ def _answers(edition: Edition, prompt: Prompt, students: Ints) -> _Answers:
         _, here, there = np.intersect1d(students, sheet.student, return_indices=True)
         # The extra last level is where NO_LEVEL points.
         worth = np.array([*(to_units(level.points) for level in sheet.scale), _ABSENT])
-        feedback = np.array([*(level.feedback for level in sheet.scale), ""], object)
+
         ids[here], points[here] = sheet.response[there], worth[sheet.level[there]]
-        said[here] = feedback[sheet.level[there]]
+        said[here] = list(map(sheet.feedback, ids[here].tolist(), sheet.level[there].tolist()))
         for at in np.flatnonzero(np.isin(ids, list(edition.comments))):
             said[at] += "\n" + edition.comments[int(ids[at])]
     return _Answers(ids, points, said)

@@ -12,12 +12,13 @@ from sqlalchemy.orm import Session
 
 from app.exams.cohort import Part
 from app.exams.models import Response, Student
+from app.exams.rubrics import Outcome
 from app.marks.exam_marks import MissingPoints
 from app.marks.totals import ROWS_PER_QUERY, Gap, Mark, student_results
 from app.points import from_units
 from app.releases.editions import Edition
 from app.scoring import overall
-from app.scoring.arrays import NO_LEVEL, SETTLED, Ints, Source
+from app.scoring.arrays import SETTLED, Ints, Source
 
 Checked = Literal["by hand", "by audit", "confirmed", "no"]
 
@@ -38,7 +39,8 @@ class AnswerLine:
     confirmed: bool
     apart: bool
     feedback: str
-    """The level's, for everyone who got it."""
+    """The level's, or which of the rubric's items were met and missed."""
+    outcome: Outcome | None
     comment: str
 
 
@@ -86,7 +88,7 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
             if response_id not in found:
                 continue  # Deleted since these marks were pinned.
             _, student_id, key, name, attempt, text = found[response_id]
-            level = None if position == NO_LEVEL else marks.sheets[prompt].scale[position]
+            sheet = marks.sheets[prompt]
             yield AnswerLine(
                 id=response_id,
                 student_id=student_id,
@@ -95,13 +97,14 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
                 attempt=attempt,
                 prompt=edition.prompts[prompt].name,
                 text=text,
-                points=level.points if level else None,
+                points=sheet.points(position),
                 source=Source(source),
                 confidence=None if math.isnan(confidence) else round(confidence, 4),
                 checked=_checked(source in SETTLED and not confirmed, is_audited, confirmed),
                 confirmed=confirmed,
                 apart=apart,
-                feedback=level.feedback if level else "",
+                feedback=sheet.feedback(response_id, position),
+                outcome=sheet.outcome(response_id),
                 comment=edition.comments.get(response_id, ""),
             )
 
@@ -126,16 +129,19 @@ def student_lines(
         for rows in (doubted, unaudited, unaudited & ~marks.confirmed)
     )
     audited |= marks.of_all_attempts(np.isin(marks.cohort.ids, edition.audited_students))
-    feedback = [{level.points: level.feedback for level in sheet.scale} for sheet in marks.sheets]
+    levels = [{level.points: at for at, level in enumerate(one.scale)} for one in marks.sheets]
     for result in student_results(
         db, marks, marks.counting.tolist() if positions is None else positions, missing_points
     ):
         at = int(np.searchsorted(marks.cohort.ids, result.student.id))
         remarks = []
-        for prompt, mark, by_points in zip(edition.prompts, result.marks, feedback, strict=True):
+        for prompt, sheet, mark, level_of in zip(
+            edition.prompts, marks.sheets, result.marks, levels, strict=True
+        ):
             if mark and mark.points is not None:
-                parts = (by_points[mark.points], edition.comments.get(mark.response_id))
-                if said := " ".join(filter(None, parts)):
+                feedback = sheet.feedback(mark.response_id, level_of[mark.points])
+                parts = (feedback, edition.comments.get(mark.response_id))
+                if said := ("\n" if sheet.rubric else " ").join(filter(None, parts)):
                     remarks.append(f"{prompt.name}: {said}")
         yield StudentLine(
             student=result.student,

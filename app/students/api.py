@@ -10,6 +10,7 @@ from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.exams.models import Student
 from app.exams.service import exam_for
+from app.grading.api.grades import MarkIn
 from app.marks.models import Grade, Kind, Scope
 from app.students.record import Answer, Entry, StudentRecord, record_of
 from app.students.regrades import grade_as_of, regrade, rejoin
@@ -27,6 +28,7 @@ class HistoryItem(BaseModel):
     points: Points | None = Field(
         description="Null for an undo, or for a return to the twins' mark."
     )
+    adjustment: Points | None
     undoes: Id | None
     apart: bool
     machine_visible: bool
@@ -40,6 +42,7 @@ class HistoryItem(BaseModel):
             at=grade.created_at,
             purpose=grade.kind,
             points=grade.points,
+            adjustment=grade.adjustment,
             undoes=grade.undoes_id,
             apart=grade.scope is Scope.STUDENT,
             machine_visible=grade.machine_visible,
@@ -73,7 +76,8 @@ class StudentMark(BaseModel):
     prompt_id: Id
     points: Points | None
     source: str
-    feedback: str = Field(description="The level's text for students.")
+    items: list[Id] | None = Field(description="The rubric items ticked. Null for points alone.")
+    feedback: str = Field(description="The level's text, or which items were met and missed.")
     response: StudentAnswer | None = Field(description="Null where the prompt was not asked.")
     replaced: list[StudentAnswer] = Field(description="Responses that a later upload replaced.")
 
@@ -84,7 +88,8 @@ class StudentMark(BaseModel):
             prompt_id=entry.prompt.id,
             points=entry.level.points if entry.level else None,
             source=entry.source.name.lower(),
-            feedback=entry.level.feedback if entry.level else "",
+            items=entry.outcome.ids if entry.outcome else None,
+            feedback=entry.feedback,
             response=StudentAnswer.of(entry.answer) if entry.answer else None,
             replaced=[StudentAnswer.of(answer) for answer in entry.replaced],
         )
@@ -117,8 +122,10 @@ class StudentRecordOut(StudentName):
         )
 
 
-class RegradeIn(BaseModel):
-    points: Points
+class RegradeIn(MarkIn):
+    """On a rubric, `points` alone adjust the ticks that a person gave, or else stand alone."""
+
+    adjustment: Points | None = Field(default=None, description="On top of the `items`.")
     reason: Prose
     seen: Id | None = Field(
         default=None,
@@ -148,7 +155,8 @@ def add_regrade(
 
     def record() -> HistoryItem:
         over = None if body.seen is None else grade_as_of(db, caller, response_id, body.seen)
-        return HistoryItem.of(regrade(db, caller, response_id, body.points, body.reason, over=over))
+        mark = {name: value for name, value in body if name != "seen"}
+        return HistoryItem.of(regrade(db, caller, response_id, over=over, **mark))
 
     return once.run(HistoryItem, record)
 

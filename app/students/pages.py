@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import Form, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from app.accounts.auth import SignedIn
 from app.db import writing
@@ -11,18 +11,17 @@ from app.errors import Conflict
 from app.exams import models
 from app.grading.comments import reusable_by_prompt
 from app.grading.verdicts import OutOfDate
+from app.queues.pages.card import MarkForm
 from app.students.record import record_of
 from app.students.regrades import regrade, rejoin
 from app.web.context import Db
-from app.web.fields import Id, Points, Prose
+from app.web.fields import Id
 from app.web.pages import page_router, points, redirect, render
 
 router = page_router()
 
 
-class RegradeForm(BaseModel):
-    points: Points
-    reason: Prose = ""
+class RegradeForm(MarkForm):
     over: int = Field(ge=0, lt=2**63)
     scale_version: int
 
@@ -49,11 +48,21 @@ def regrade_answer(
 ) -> Response:
     try:
         with writing(db):
-            regrade(db, caller, response_id, **form.model_dump())
+            given = regrade(
+                db,
+                caller,
+                response_id,
+                form.points,
+                form.reason,
+                over=form.over,
+                scale_version=form.scale_version,
+                items=form.ticked(),
+                adjustment=form.adjusted(),
+            ).points
             response = db.get_one(models.Response, response_id)
     except OutOfDate as refusal:
         raise Conflict(f"{refusal.message} Reload the page: your reason is kept.") from refusal
-    notice = f"The mark for “{response.prompt.name[:80]}” is now {points(form.points)}."
+    notice = f"The mark for “{response.prompt.name[:80]}” is now {points(given)}."
     return redirect(request, f"/students/{response.student_id}", notice)
 
 

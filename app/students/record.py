@@ -10,14 +10,16 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
 from app.exams.models import Exam, Prompt, Response, Student
-from app.exams.scales import Level, Scale
+from app.exams.rubrics import Outcome
+from app.exams.scales import Level, Scale, level_of
 from app.exams.service import attempts_of, student_for
 from app.marks.blindness import Way
 from app.marks.hand_marks import hand_marks
 from app.marks.models import Grade
+from app.marks.sheets import Sheet
 from app.marks.totals import Gap, Mark, student_results
 from app.releases.editions import LIVE, Edition, edition_for
-from app.scoring.arrays import Source
+from app.scoring.arrays import NO_LEVEL, Source
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Entry:
     answer: Answer | None
     """None where the question was not asked."""
     level: Level | None
+    feedback: str
+    outcome: Outcome | None
     source: Source
     confirmed: bool
     apart: bool
@@ -84,7 +88,7 @@ def record_of(db: Session, caller: Caller, student_id: int, way: Way = "viewed")
         exam=exam,
         student=result.student,
         entries=[
-            _entry(db, edition, prompt, sheet.scale, mark, answers[prompt.id])
+            _entry(db, edition, prompt, sheet, mark, answers[prompt.id])
             for prompt, sheet, mark in zip(
                 edition.prompts, edition.marks.sheets, result.marks, strict=True
             )
@@ -114,7 +118,7 @@ def _entry(
     db: Session,
     edition: Edition,
     prompt: Prompt,
-    scale: Scale,
+    sheet: Sheet,
     mark: Mark | None,
     answers: list[Answer],
 ) -> Entry:
@@ -122,13 +126,16 @@ def _entry(
     hand = hand_marks(db, prompt)
     place = hand.roster.place_of(mark.response_id) if mark else None
     given = None if place is None else hand.grade_at(place)
+    level = NO_LEVEL if mark is None or mark.points is None else level_of(sheet.scale, mark.points)
     return Entry(
         prompt=prompt,
-        scale=scale,
+        scale=sheet.scale,
         weight=edition.marks.overall_rule.weight_of(prompt.id),
         worth=edition.marks.overall_rule.maxima.get(prompt.id),
         answer=current,
-        level=next((one for one in scale if mark and one.points == mark.points), None),
+        level=None if level == NO_LEVEL else sheet.scale[level],
+        feedback=sheet.feedback(mark.response_id, level) if mark else "",
+        outcome=sheet.outcome(mark.response_id) if mark else None,
         source=mark.source if mark else Source.NONE,
         confirmed=bool(mark and mark.confirmed),
         apart=bool(mark and mark.apart),

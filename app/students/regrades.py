@@ -19,11 +19,13 @@ def regrade(
     db: Session,
     caller: Caller,
     response_id: int,
-    points: Decimal,
+    points: Decimal | None,
     reason: str,
     *,
     over: int | None = None,
     scale_version: int | None = None,
+    items: frozenset[int] | None = None,
+    adjustment: Decimal | None = None,
 ) -> Grade:
     """Neither twins nor the model follow it."""
     exam, response = response_for(db, caller, response_id, Can.GRADE)
@@ -33,6 +35,7 @@ def regrade(
     verdict = Verdict(response.prompt, response.id, points, Kind.REGRADE, True, over, scale_version)
     place = require_current(verdict, hand)
     by_machine = hand.unsettled[place] or hand.confirmed[place]
+    verdict = verdict._replace(items=items, adjustment=adjustment)
     verdict = verdict._replace(machine_visible=bool(by_machine), reason=reason.strip())
     return give_one(db, caller, exam, verdict)
 

@@ -12,6 +12,7 @@ from app.accounts.models import User
 from app.accounts.permissions import Can
 from app.errors import Conflict
 from app.exams.models import Exam, Response
+from app.exams.rubrics import Ticks
 from app.exams.scales import Level
 from app.exams.service import response_for, responses_in
 from app.grading.grades import give_one
@@ -33,6 +34,8 @@ class Difference:
     """The hand-given mark now, which is the first unless a grader has changed it since."""
     over: int
     covers: int
+    first_ticks: Ticks | None
+    second_ticks: Ticks | None
 
 
 def unsettled_pairs(db: Session, exam: Exam) -> list[Pair]:
@@ -43,7 +46,11 @@ def unsettled_pairs(db: Session, exam: Exam) -> list[Pair]:
         is_owners = grade and grade.by_owner and grade.kind is not Kind.IMPORT
         return bool(grade and is_owners and grade.id > pair.second_grade_id)
 
-    return [one for one in pairs_of(db, exam) if one.first != one.second and not is_settled(one)]
+    def differs(pair: Pair) -> bool:
+        ticks = set(pair.ticks) - {None}
+        return pair.first != pair.second or len(ticks) > 1
+
+    return [one for one in pairs_of(db, exam) if differs(one) and not is_settled(one)]
 
 
 def _standing(db: Session, pair: Pair) -> tuple[int, Given | None]:
@@ -70,6 +77,8 @@ def differences(db: Session, exam: Exam, pairs: Sequence[Pair]) -> list[Differen
             mark=scale[grade.level] if grade else None,
             over=grade.id if grade else UNGRADED,
             covers=covers,
+            first_ticks=pair.ticks[0],
+            second_ticks=pair.ticks[1],
         )
 
     return [difference(pair) for pair in pairs]
@@ -79,7 +88,8 @@ def settle(
     db: Session,
     caller: Caller,
     response_id: int,
-    points: Decimal,
+    points: Decimal | None,
+    items: frozenset[int] | None = None,
     *,
     over: int | None = None,
     scale_version: int | None = None,
@@ -90,4 +100,4 @@ def settle(
     if response.id not in disputed:
         raise Conflict("This answer has no difference left to settle, so nothing was saved.")
     verdict = Verdict(response.prompt, response.id, points, Kind.SETTLE, None, over, scale_version)
-    return exam, give_one(db, caller, exam, verdict)
+    return exam, give_one(db, caller, exam, verdict._replace(items=items))

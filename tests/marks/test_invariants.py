@@ -6,7 +6,7 @@ MARKBOUND_TEST_EXAMPLES sets how many mixes are tried.
 import os
 import re
 from functools import partial
-from itertools import count
+from itertools import count, cycle
 
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
@@ -23,7 +23,7 @@ from app.exams.models import Prompt
 from app.marks.models import BlindSample, Grade
 from tests.support.answers import nodes
 from tests.support.api import body
-from tests.support.plain_marks import GRADER, OWNER, PlainMarks
+from tests.support.plain_marks import GRADER, OWNER, PlainMarks, Ticked
 
 TEXTS = ["red", "Red", "dark red", "blue", "blue sky", "-5", "−5", "green", ""]
 ANSWERS = {
@@ -37,6 +37,10 @@ people, prompts = st.sampled_from([OWNER, GRADER]), st.sampled_from("QR")
 levels, choices = st.integers(0, 2), st.integers(0, 10**4)
 
 
+marks = st.integers(0, 47)
+"""A level or a set of ticks, whichever the question takes."""
+
+
 def one_of(things, choice):
     things = list(things)
     return things[choice % len(things)]
@@ -45,11 +49,12 @@ def one_of(things, choice):
 def form_of(html):
     names = ("response_id", "over", "scale_version")
     found = {name: re.search(rf'name="{name}" value="(\d+)"', html) for name in names}
+    found["machine_visible"] = re.search(r'name="machine_visible" value="(true)"', html)
     return {name: match[1] for name, match in found.items() if match}
 
 
 class Marking(RuleBasedStateMachine):
-    def __init__(self, site, team, onlooker, last_year):
+    def __init__(self, site, team, onlooker, last_year, by_rubric):
         super().__init__()
         self.site, self.team, self.onlooker, self.last_year = site, team, onlooker, last_year
         self.owner, self.plain = team[OWNER], PlainMarks(ANSWERS)
@@ -61,8 +66,10 @@ class Marking(RuleBasedStateMachine):
         self.actions, self.releases, self.check, self.card = [], [], None, None
         self.late = (f"late{number}" for number in count())
         self.look()
+        if by_rubric:
+            self.change_rubric("R", "add", 0, 1)
         for prompt in self.prompts:
-            for points in (0, 2):
+            for points in (0, 2, 1) if prompt in self.plain.rubrics else (0, 2):
                 self.teach(GRADER, prompt, points, apart=False)
                 self.look()
 
@@ -102,16 +109,29 @@ class Marking(RuleBasedStateMachine):
         if not self.check:
             self.plain.apply_held()
 
-    def give_blind(self, action, who, cell, points, apart=None):
+    def give_blind(self, action, who, cell, points, apart=None, in_view=False):
         if self.is_drawn(cell) and not apart:
             self.plain.give_in_check(action, who, cell, points)
         else:
-            self.plain.give(action, who, "teach", cell, points, apart=apart)
+            self.plain.give(action, who, "teach", cell, points, apart=apart, in_view=in_view)
         self.follow_check()
+
+    def mark(self, prompt, drawn):
+        """As the plain marks take it, and as a request's fields."""
+        if (rubric := self.plain.rubrics.get(prompt)) is None:
+            return drawn % 3, {"points": drawn % 3}
+        ticked = Ticked({one: bool(drawn >> at & 1) for at, one in enumerate(rubric)})
+        return ticked, {"items": ticked.ids}
+
+    def note_levels(self, prompt):
+        """An adjustment can add one, and open cards are then out of date."""
+        levels = self.onlooker.get(f"/prompts/{self.prompts[prompt]}")["levels"]
+        if (scale := [one["points"] for one in levels]) != self.scales[prompt]:
+            self.scales[prompt] = scale
 
     # Ways to grade
 
-    @rule(who=people, prompt=prompts, points=levels, apart=st.booleans())
+    @rule(who=people, prompt=prompts, points=marks, apart=st.booleans())
     def teach(self, who, prompt, points, apart):
         path = f"/prompts/{self.prompts[prompt]}/teach"
         html = self.team[who].page(path)
@@ -120,9 +140,14 @@ class Marking(RuleBasedStateMachine):
             said = re.search(r"(\d+) students wrote this", html)
             assert int(said[1] if said else 1) == len(self.plain.covered(cell))
             assert self.plain.points(cell) is None
-            form |= {"points": points, **({"apart": "on"} if apart and said else {})}
+            earlier = None if self.is_drawn(cell) else self.plain.ticked(cell)
+            shown = {box.attributes["value"] for box in nodes(html, "[name=items][checked]")}
+            assert shown == set(earlier.ids if earlier else ())
+            in_view = bool(earlier) and self.plain.has_proposed_ticks(cell)
+            points, fields = self.mark(prompt, points)
+            form |= fields | ({"apart": "on"} if apart and said else {})
             action = self.act(who, True, lambda: self.team[who].submit(path, **form))
-            self.give_blind(action, who, cell, points, True if "apart" in form else None)
+            self.give_blind(action, who, cell, points, True if "apart" in form else None, in_view)
 
     @rule(who=people, prompt=prompts)
     def leave_a_card_open(self, who, prompt):
@@ -131,19 +156,22 @@ class Marking(RuleBasedStateMachine):
         self.card = (who, path, form, self.scales[prompt]) if form else None
 
     @precondition(lambda self: self.card)
-    @rule(points=levels)
+    @rule(points=marks)
     def grade_the_open_card(self, points):
         (who, path, form, scale), self.card = self.card, None
         cell = self.cells.get(form["response_id"])
         is_fresh = cell and scale is self.scales[cell[1]] and not self.plain.deciding(cell)
-        request = partial(self.team[who].submit, path, points=points, **form)
+        points, fields = self.mark(cell[1] if cell else None, points)
+        in_view = "machine_visible" in form
+        is_fresh = is_fresh and not (in_view and self.is_drawn(cell))
+        request = partial(self.team[who].submit, path, **fields, **form)
         if action := self.act(who, is_fresh, request):
-            self.give_blind(action, who, cell, points)
+            self.give_blind(action, who, cell, points, in_view=in_view)
 
     @rule(
         who=people,
         picks=st.lists(choices, min_size=1, max_size=3),
-        points=levels,
+        points=marks,
         in_view=st.booleans(),
     )
     def grade_in_bulk(self, who, picks, points, in_view):
@@ -152,7 +180,8 @@ class Marking(RuleBasedStateMachine):
         if drawn and not in_view:
             return
         grades = [
-            {"response": self.scores[c]["id"], "points": points, "replaces": self.given[c]["grade"]}
+            {"response": self.scores[c]["id"], "replaces": self.given[c]["grade"]}
+            | self.mark(c[1], points)[1]
             for c in cells
         ]
         sent = {"grades": grades, "machine_visible": in_view}
@@ -161,24 +190,31 @@ class Marking(RuleBasedStateMachine):
         if action := self.act(who, is_allowed, request):
             kind = "confirm" if in_view else "teach"
             for cell in cells:
-                self.plain.give(action, who, kind, cell, points, in_view=in_view)
+                self.plain.give(
+                    action, who, kind, cell, self.mark(cell[1], points)[0], in_view=in_view
+                )
 
-    @rule(who=people, prompt=prompts, points=levels, lines=st.integers(1, 3))
+    @rule(who=people, prompt=prompts, points=marks, lines=st.integers(1, 3))
     def mark_all(self, who, prompt, points, lines):
         path = f"/prompts/{self.prompts[prompt]}/groups"
         shown = nodes(self.team[who].browser.get(path).text, ".line")[:lines]
         fields, cells = {}, [self.cells[line.attributes["data-response"]] for line in shown]
+        points, given = self.mark(prompt, points)
         for line, cell in zip(shown, cells, strict=True):
             said = re.search(r"×(\d+)", line.text())
             assert int(said[1] if said else 1) == len(self.plain.covered(cell))
-            choice = line.css_first(f"[data-points='{points}']").attributes
+            choice = line.css_first(
+                f"[data-points='{given.get('points')}'], [type=hidden]"
+            ).attributes
+            if "items" in given:
+                fields[choice["name"].replace("row", "items")] = given["items"]
             fields[choice["name"]] = choice["value"]
         if shown:
             action = self.act(who, True, lambda: self.team[who].submit(path, **fields))
             for cell in cells:
                 self.plain.give(action, who, "confirm", cell, points, in_view=True)
 
-    @rule(who=people, pick=choices, points=levels, apart=st.booleans(), with_twins=st.booleans())
+    @rule(who=people, pick=choices, points=marks, apart=st.booleans(), with_twins=st.booleans())
     def mark_in_search(self, who, pick, points, apart, with_twins):
         plain, cell, path = self.plain, one_of(self.scores, pick), f"{self.home}/answers"
         html = self.team[who].browser.get(path).text
@@ -187,10 +223,18 @@ class Marking(RuleBasedStateMachine):
             for box in nodes(html, "[name=ticked]")
             if (v := box.attributes["value"])
         }
-        cells = plain.twins(cell) if with_twins and who == OWNER else [cell]
+        cells = (
+            plain.twins(cell)
+            if with_twins and who == OWNER and cell[1] not in plain.rubrics
+            else [cell]
+        )
         if not boxes.keys() >= set(cells):
             return
-        fields = {"ticked": [boxes[one] for one in cells], "points": points, "apart": apart}
+        points, given = self.mark(cell[1], points)
+        fields = {"ticked": [boxes[one] for one in cells], "apart": apart, **given}
+        if "items" in given:
+            ticked = f"{boxes[cell].partition('=')[0]}=[{','.join(given['items'])}]"
+            fields = {"mark": ticked, "apart": apart}
         is_allowed = plain.may(who, cell) and not self.is_drawn(cell)
         if action := self.act(who, is_allowed, lambda: self.team[who].submit(path, **fields)):
             joined = not apart and not all(map(plain.is_apart, cells)) and not plain.is_blank(cell)
@@ -199,7 +243,11 @@ class Marking(RuleBasedStateMachine):
             speaking += [one for one in cells if one not in speaking][:1]
             for one in sorted(speaking, key=cells.index):
                 score = self.scores[one]
-                in_view = score["source"] == "model" or score["confirmed"]
+                in_view = (
+                    score["source"] == "model"
+                    or score["confirmed"]
+                    or plain.has_proposed_ticks(one)
+                )
                 kind = "confirm" if in_view else "regrade" if plain.deciding(one) else "teach"
                 was_apart = plain.is_apart(one)
                 plain.give(action, who, kind, one, points, apart=not joined, in_view=in_view)
@@ -215,7 +263,27 @@ class Marking(RuleBasedStateMachine):
         )
         is_allowed = self.plain.may(who, cell) and not self.is_drawn(cell)
         if action := self.act(who, is_allowed, lambda: self.team[who].client.post(path, json=sent)):
+            if (standing := self.plain.deciding(cell)) and standing.ticked:
+                ticked = Ticked(standing.ticked.judged)
+                points = Ticked(ticked.judged, points - ticked.points(self.plain.rubrics[cell[1]]))
             self.plain.give(action, who, "regrade", cell, points, apart=True)
+
+    @precondition(lambda self: self.plain.rubrics)
+    @rule(who=people, pick=choices, points=marks, by=st.sampled_from([0.5, -0.25, 1]))
+    def adjust(self, who, pick, points, by):
+        cell = one_of((one for one in self.scores if one[1] in self.plain.rubrics), pick)
+        ticked, sent = self.mark(cell[1], points)
+        sent |= {"adjustment": by, "reason": "Neat", "replaces": self.given[cell]["grade"]}
+        if self.is_drawn(cell):
+            return
+        request = partial(
+            self.team[who].client.post,
+            f"{self.home}/grades",
+            json={"grades": [sent | {"response": self.scores[cell]["id"]}]},
+        )
+        if action := self.act(who, self.plain.may(who, cell), request):
+            self.plain.give(action, who, "teach", cell, Ticked(ticked.judged, by), apart=True)
+            self.note_levels(cell[1])
 
     @precondition(lambda self: any(map(self.plain.is_apart, self.plain.answers)))
     @rule(who=people, pick=choices)
@@ -226,18 +294,24 @@ class Marking(RuleBasedStateMachine):
         if action := self.act(who, is_allowed, lambda: self.team[who].client.post(path)):
             self.plain.give(action, who, "rejoin", cell, None, apart=True)
 
-    @rule(who=people, points=levels)
+    @rule(who=people, points=marks)
     def second_mark(self, who, points):
         if card := self.team[who].get(f"{self.home}/second/next"):
-            assert self.team[who].grade(card, points)["purpose"] == "second"
+            sent = self.mark(card["prompt"], points)[1]
+            assert not card["items"]
+            assert (
+                self.team[who].post(f"/responses/{card['id']}/grades", **sent)["purpose"]
+                == "second"
+            )
 
-    @rule(pick=choices, points=levels)
+    @rule(pick=choices, points=marks)
     def settle(self, pick, points):
         if differences := self.owner.items(f"{self.home}/differences"):
             difference = one_of(differences, pick)
             cell, path = self.cells[difference["id"]], f"/responses/{difference['id']}/settle"
             assert difference["covers"] == len(self.plain.covered(cell))
-            request = partial(self.owner.client.post, path, json={"points": points})
+            points, sent = self.mark(cell[1], points)
+            request = partial(self.owner.client.post, path, json=sent)
             if action := self.act(OWNER, not self.is_drawn(cell), request):
                 self.plain.give(action, OWNER, "settle", cell, points)
 
@@ -282,6 +356,8 @@ class Marking(RuleBasedStateMachine):
 
     @rule(prompt=prompts, old=levels, new=st.none() | levels, penalty=st.booleans())
     def change_scale(self, prompt, old, new, penalty):
+        if prompt in self.plain.rubrics:
+            return
         scale, carry = [-1] * penalty + [0, 1, 2], [{"old": old, "new": new}]
         steps = [{"points": points} for points in scale]
         self.owner.put(f"/prompts/{self.prompts[prompt]}/scale", levels=steps, carry=carry)
@@ -290,8 +366,58 @@ class Marking(RuleBasedStateMachine):
             self.follow_check()
             self.plain.carry(prompt, {0: 0, 1: 1, 2: 2, old: new})
 
+    @rule(
+        prompt=st.sampled_from("QRRR"),
+        change=st.sampled_from(["add", "add", "reprice", "reword", "remove", "merge"]),
+        pick=choices,
+        worth=st.sampled_from([1, 2, -1]),
+    )
+    def change_rubric(self, prompt, change, pick, worth):
+        """The first item stays at 1 point, so that uploads always find the levels 0 to 2."""
+        path, old, merged = (
+            f"/prompts/{self.prompts[prompt]}/rubric",
+            self.plain.rubrics.get(prompt),
+            None,
+        )
+        items = self.owner.get(path)["items"] or [{"text": "red", "points": 1}]
+        if change == "add" or len(items) == 1:
+            items += [{"text": f"sky {next(self.late)}", "points": worth}] * (len(items) < 4)
+        elif change in ("reprice", "reword"):
+            new = {"points": worth} if change == "reprice" else {"text": next(self.late)}
+            one_of(items[1:], pick).update(new)
+        else:
+            gone = items.pop(1 + pick % (len(items) - 1))
+            if change == "merge":
+                items[0]["merges"], merged = [gone["id"]], (items[0]["id"], gone["id"])
+        saved = self.owner.put(path, items=items, max_points=2)["items"]
+        if (rubric := {one["id"]: one["points"] for one in saved}) != old:
+            self.scales[prompt] = list(self.scales[prompt])
+        self.follow_check()
+        self.plain.change_rubric(prompt, rubric, merged)
+        self.note_levels(prompt)
+
+    @precondition(lambda self: self.plain.rubrics)
+    @rule(pick=choices)
+    def go_back_to_levels(self, pick):
+        prompt = one_of(self.plain.rubrics, pick)
+        home, cells = f"/prompts/{self.prompts[prompt]}", [c for c in self.scores if c[1] == prompt]
+        would_lose = any(self.plain.ticked(c) and self.plain.points(c) is None for c in cells)
+        assert self.owner.client.delete(f"{home}/rubric").status_code == (
+            409 if would_lose else 204
+        )
+        if not would_lose:
+            self.follow_check()
+            self.plain.change_rubric(prompt, {})
+            odd = [{"old": points, "new": None} for points in self.scales[prompt] if points % 1]
+            self.owner.put(f"{home}/scale", levels=[{"points": n} for n in range(3)], carry=odd)
+            self.scales[prompt] = [0, 1, 2]
+            self.follow_check()
+            self.plain.carry(prompt, {0: 0, 1: 1, 2: 2})
+
     @rule(prompt=prompts)
     def reuse(self, prompt):
+        if prompt in self.plain.rubrics:
+            return
         earlier = next(one["id"] for one in self.last_year["prompts"] if one["name"] == prompt)
         carry = [{"old": points, "new": points} for points in range(3)]
         pair = {"prompt": self.prompts[prompt], "source": earlier, "carry": carry}
@@ -325,13 +451,15 @@ class Marking(RuleBasedStateMachine):
             self.follow_check()
 
     @precondition(lambda self: self.check)
-    @rule(who=people, points=levels, most=st.integers(1, 6))
+    @rule(who=people, points=marks, most=st.integers(1, 6))
     def grade_in_check(self, who, points, most):
         for _ in range(most):
             if self.check and (card := self.team[who].get(f"{self.check['path']}/next")):
                 cell, path = self.cells[card["id"]], f"/responses/{card['id']}/grades"
-                request = partial(self.team[who].client.post, path, json={"points": points})
-                self.give_blind(self.act(who, True, request), who, cell, points)
+                mark, sent = self.mark(cell[1], points)
+                assert not card["items"]
+                request = partial(self.team[who].client.post, path, json=sent)
+                self.give_blind(self.act(who, True, request), who, cell, mark)
 
     @rule(retrain=st.booleans())
     def end_check(self, retrain):
@@ -361,6 +489,16 @@ class Marking(RuleBasedStateMachine):
             assert score["apart"] == plain.is_apart(cell), cell
             assert len({self.scores[one]["points"] for one in plain.covered(cell)}) == 1, cell
 
+            assert len({str(self.scores[one]["items"]) for one in plain.covered(cell)}) == 1, cell
+            if ticked := plain.ticked(cell):
+                # Whoever gives the mark, a person's ticks stand.
+                items = score["items"] or ticked.ids * (score["points"] is None)
+                assert set(items) & set(ticked.judged) == set(ticked.ids), cell
+            if score["items"] is not None:
+                rubric = plain.rubrics[cell[1]]
+                shown = Ticked({one: one in score["items"] for one in rubric}, score["adjustment"])
+                assert shown.points(rubric) == score["points"], cell
+
             entry = plain.deciding(cell)
             assert score["confirmed"] == bool(entry and entry.confirmed), cell
             assert (score["checked"] == "by hand") == (is_given and not score["confirmed"]), cell
@@ -389,8 +527,9 @@ def test_the_invariants_hold_through_any_mix_of_actions(site, teacher):
     rows = [(f"old{at}", *key, points) for at, (key, points) in enumerate(LAST_YEAR.items())]
     last_year = teacher.upload(rows, "Last year", levels="0,1,2", score_column="score")
 
+    by_rubric = cycle([True, False])
     run_state_machine_as_test(
-        seed(14)(lambda: Marking(site, team, onlooker, last_year)),
+        seed(14)(lambda: Marking(site, team, onlooker, last_year, next(by_rubric))),
         settings=settings(
             max_examples=int(os.environ.get("MARKBOUND_TEST_EXAMPLES", 6)),
             stateful_step_count=40,

@@ -1,6 +1,6 @@
 """What the marks should be, kept as plainly as can be. It shares no code with the service."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 OWNER, GRADER = "owner", "grader"
 BLIND = ("teach", "audit")
@@ -8,6 +8,27 @@ BLIND = ("teach", "audit")
 
 def key_of(text):
     return " ".join(text.lower().replace("−", "-").split())
+
+
+def within(points):
+    """Every rubric here goes from 0 to 2."""
+    return min(max(points, 0), 2)
+
+
+@dataclass(frozen=True)
+class Ticked:
+    judged: dict
+    """By item id, whether it is ticked. An item that is not yet judged is left out."""
+    adjustment: float | None = None
+
+    @property
+    def ids(self):
+        return [one for one, is_ticked in self.judged.items() if is_ticked]
+
+    def points(self, rubric):
+        if rubric.keys() - self.judged.keys():
+            return None
+        return within(within(sum(rubric[one] for one in self.ids)) + (self.adjustment or 0))
 
 
 @dataclass
@@ -22,6 +43,7 @@ class Entry:
     points: int | None
     """None once it is to be marked again."""
     in_view: bool = False
+    ticked: Ticked | None = None
 
     @property
     def confirmed(self):
@@ -34,6 +56,8 @@ class PlainMarks:
         """Text by (student, prompt)."""
         self.written = {(*cell, key_of(text)) for cell, text in answers.items()}
         self.entries, self.examples, self.held = [], {}, []
+        self.rubrics = {}
+        """By prompt, each item's points by its id."""
 
     def _last(self, cell, student):
         wanted = (cell[1], key_of(self.answers[cell]), student)
@@ -50,6 +74,14 @@ class PlainMarks:
         entry = self.own(cell) or self.shared(cell)
         return entry if entry and entry.points is not None else None
 
+    def ticked(self, cell):
+        entry = self.own(cell) or self.shared(cell)
+        return entry and entry.ticked
+
+    def has_proposed_ticks(self, cell):
+        entry = self.own(cell) or self.shared(cell)
+        return bool(entry and entry.ticked and entry.points is None and entry.confirmed)
+
     def is_blank(self, cell):
         return not key_of(self.answers[cell])
 
@@ -65,7 +97,12 @@ class PlainMarks:
         )
 
     def all_points(self):
-        return {cell: self.points(cell) for cell in self.answers}
+        """With the ticks behind them."""
+        ticks = {cell: (one := self.ticked(cell)) and one.judged for cell in self.answers}
+        for cell in filter(self.is_blank, self.answers):
+            if cell[1] in self.rubrics and not self.own(cell):
+                ticks[cell] = dict.fromkeys(self.rubrics[cell[1]], False)
+        return {cell: (self.points(cell), ticks[cell] or None) for cell in self.answers}
 
     def twins(self, cell):
         key = key_of(self.answers[cell])
@@ -86,7 +123,13 @@ class PlainMarks:
     def give(self, action, who, kind, cell, points, *, apart=None, in_view=False):
         alone = self.is_blank(cell) or (self.is_apart(cell) if apart is None else apart)
         student, text = cell[0] if alone else None, key_of(self.answers[cell])
-        self.entries.append(Entry(action, who, kind, cell[1], text, student, points, in_view))
+        ticked = points if isinstance(points, Ticked) else None
+        if ticked:
+            if alone and ticked.adjustment is None and (earlier := self.ticked(cell)):
+                ticked = replace(ticked, adjustment=earlier.adjustment)
+            points = ticked.points(self.rubrics[cell[1]])
+        entry = Entry(action, who, kind, cell[1], text, student, points, in_view, ticked)
+        self.entries.append(entry)
 
     def give_in_check(self, action, who, cell, points):
         """It overrules the machine and proposals, but no mark that was given on purpose."""
@@ -117,7 +160,9 @@ class PlainMarks:
             if cell not in self.answers or key_of(self.answers[cell]) != entry.text:
                 continue
             is_newer = standing[cell] and not any(standing[cell] is one for one in known)
-            if entry.points is not None and not is_newer:
+            now = self.deciding(cell)
+            says_less = now and now.ticked and now.points == entry.points
+            if entry.points is not None and not is_newer and not says_less:
                 shared = self.shared(cell)
                 differs = shared and shared.points not in (None, entry.points)
                 self.give(entry.action, OWNER, "import", cell, entry.points, apart=differs or None)
@@ -128,6 +173,21 @@ class PlainMarks:
                 entry.points = becomes.get(entry.points)
         for key in [key for key in self.examples if key[0] == prompt]:
             self.examples[key] = becomes.get(self.examples[key])
+
+    def change_rubric(self, prompt, rubric, merged=None):
+        """`merged` is the ids of an item and of one that joins it. No rubric is back to levels."""
+        self.rubrics = {**self.rubrics, prompt: rubric}
+        if not rubric:
+            del self.rubrics[prompt]
+        for entry in (one for one in self.entries if one.prompt == prompt and one.ticked):
+            judged = dict(entry.ticked.judged)
+            if merged:
+                ticks = [judged.pop(one, None) for one in merged]
+                if any(ticks) or None not in ticks:
+                    judged[merged[0]] = any(ticks)
+            kept = {one: tick for one, tick in judged.items() if one in rubric}
+            entry.ticked = replace(entry.ticked, judged=kept) if rubric else None
+            entry.points = entry.ticked.points(rubric) if rubric else entry.points
 
     def erase(self, student):
         """A grade goes with the last answer, present or replaced, that has its text."""

@@ -13,7 +13,8 @@ from app.grading.verdicts import OutOfDate, OwnersMark
 from app.marks.samples import InOpenCheck
 from app.web.pages import counted
 
-_PICK = re.compile(r"(\d{1,18}):(\d{1,9}):(\d{1,18}):([01])=(-?\d{1,5}(?:\.\d{1,4})?)")
+_SEEN = r"(\d{1,18}):(\d{1,9}):(\d{1,18}):([01])"
+_PICK = re.compile(_SEEN + r"=(?:(-?\d{1,5}(?:\.\d{1,4})?)|\[((?:\d{1,18},? ?){0,99}+)\])")
 _REFUSALS: dict[type[Refusal], str] = {
     OutOfDate: "{} had changed in the meantime, so your mark was not saved there.",
     OwnersMark: "{} kept the mark that an owner gave.",
@@ -29,11 +30,12 @@ WholeForm = Annotated[FormData, Depends(_form)]
 
 
 def parse_pick(value: object, *, apart: bool = False) -> Pick:
-    """From a `Seen`, an equals sign and the points."""
+    """From a `Seen`, an equals sign, and the points or a list of items' ids in brackets."""
     if (found := _PICK.fullmatch(str(value))) is None:
         raise Invalid("That is not a mark from this page. Reload it and try again.")
     response_id, scale_version, over, proposed = map(int, found.groups()[:4])
-    return Pick(Seen(response_id, scale_version, over, bool(proposed)), Decimal(found[5]), apart)
+    mark = Decimal(found[5]) if found[5] else frozenset(map(int, re.findall(r"\d+", found[6])))
+    return Pick(Seen(response_id, scale_version, over, bool(proposed)), mark, apart)
 
 
 def summary(outcome: Outcome) -> str:

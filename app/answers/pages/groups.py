@@ -1,11 +1,13 @@
 """Mark all: screenfuls of grouped answers, question after question."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import urlencode
 
 import numpy as np
 from fastapi import Form, Query, Request, Response
+from starlette.datastructures import FormData
 
 from app.accounts.access import may
 from app.accounts.auth import SignedIn
@@ -74,7 +76,7 @@ def groups(
 ) -> Response:
     exam, prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
     require_assigned(db, caller, exam, [prompt])
-    chosen = screens.levels_given(db, prompt, undone) if undone else {}
+    chosen = screens.chosen_in(db, prompt, undone) if undone else {}
     screen = screens.screen_of(db, caller, exam, prompt, later, chosen)
     last = screens.last_grade(db, caller, exam)
     is_fresh = last is None and len(hand_marks(db, prompt).taught_rows) == 0
@@ -95,12 +97,23 @@ def groups(
     )
 
 
+def _as_choices(form: FormData) -> Iterator[tuple[str, object]]:
+    """A row of rubric items has a box for each, and a last one that overrules them."""
+    for field, value in form.multi_items():
+        if field.startswith(("mark", "apart")):
+            yield field, value
+        if (name := field.removeprefix("row-")) == field:
+            continue
+        ticked = ",".join(map(str, form.getlist(f"items-{name}")))
+        yield name, form.get(f"instead-{name}", f"{value}=[{ticked}]")
+
+
 @router.post("/prompts/{prompt_id}/groups")
 def confirm(
     request: Request, db: Db, caller: SignedIn, prompt_id: Id, later: PutOff, form: WholeForm
 ) -> Response:
     picks, put_off = [], []
-    for name, value in form.multi_items():
+    for name, value in _as_choices(form):
         if left := LATER.fullmatch(str(value)):
             put_off.append(int(left[1]))
         elif name.startswith("mark"):

@@ -9,7 +9,7 @@ from app.accounts.access import Caller
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.answers.pages.forms import parse_pick, summary
-from app.answers.picks import mark_picks
+from app.answers.picks import Pick, mark_picks
 from app.answers.search import Filters, search
 from app.db import writing
 from app.errors import Invalid
@@ -32,6 +32,7 @@ class Asked(BaseModel):
     prompt: Id | None = None
     q: str = Field(default="", max_length=500)
     level: Points | None = None
+    item: int | None = None
     source: Literal["human", "twin", "rule", "key", "model", "external", "none"] | None = None
     confidence: float | None = Field(default=None, gt=0, le=1)
     flagged: bool = False
@@ -48,7 +49,14 @@ class Asked(BaseModel):
     def filters(self) -> Filters:
         source = Source[self.source.upper()] if self.source else None
         return Filters(
-            self.prompt, self.q, self.level, source, self.confidence, self.flagged, self.distinct
+            self.prompt,
+            self.q,
+            self.level,
+            source,
+            self.confidence,
+            self.flagged,
+            self.distinct,
+            self.item,
         )
 
 
@@ -79,9 +87,18 @@ def _show(
         total=len(found),
         page=page,
         hits=hits,
+        rubric=found.parts[0][0].sheet.rubric if len(found.parts) == 1 else None,
         remark=remark,
         grade_id=grade_id,
     )
+
+
+def _pick(row: str, points: str, item: int | None, apart: bool) -> Pick:
+    """A rubric's row comes with its ticks, of which `item` adds one, or with a minus takes one."""
+    pick = parse_pick(row if item else f"{row.partition('=')[0]}={points}", apart=apart)
+    if item and isinstance(pick.mark, frozenset):
+        return pick._replace(mark=pick.mark | {item} if item > 0 else pick.mark - {-item})
+    return pick
 
 
 @router.get("/exams/{exam_id}/answers")
@@ -98,19 +115,23 @@ def mark_found(
     asked: Search,
     ticked: Annotated[list[str], Form(default_factory=list, max_length=PAGE_SIZE)],
     points: Annotated[str, Form()] = "",
+    item: Annotated[int | None, Form()] = None,
     mark: Annotated[str, Form()] = "",
     apart: Annotated[bool, Form()] = False,
     undo: Annotated[Id | None, Form()] = None,
 ) -> Response:
-    """One row's `mark`, `points` for the `ticked` rows, or a grade to `undo`."""
+    """One row's `mark`, `points` or an `item` for the `ticked` rows, or a grade to `undo`."""
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.GRADE)
         reveal(db, caller, exam)
         if undo:
             remark, grade_id = undone_in_words(grades.undo(db, caller, exam, undo)), None
-        elif mark or (ticked and points):
-            values = [mark] if mark else [f"{seen}={points}" for seen in ticked]
-            picks = [parse_pick(value, apart=apart) for value in values]
+        elif mark or (ticked and (points or item)):
+            picks = (
+                [parse_pick(mark, apart=apart)]
+                if mark
+                else [_pick(row, points, item, apart) for row in ticked]
+            )
             outcome = mark_picks(db, caller, exam, picks)
             remark, grade_id = summary(outcome), outcome.grade_id
         else:

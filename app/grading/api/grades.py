@@ -11,7 +11,8 @@ from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.accounts.permissions import Can
-from app.exams.models import Exam
+from app.exams.models import Exam, Response
+from app.exams.rubrics import MAX_ITEMS
 from app.exams.service import exam_for, response_for, responses_in
 from app.grading import grades
 from app.grading.races import with_consent
@@ -20,13 +21,25 @@ from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import UNGRADED
 from app.marks.second_marks import second_offer
 from app.web.context import Db
-from app.web.fields import Id, Listing, Points
+from app.web.fields import Id, Listing, Points, Prose
 
 router = APIRouter(tags=["grading"])
 
 
-class GradeIn(BaseModel):
-    points: Points
+class MarkIn(BaseModel):
+    points: Points | None = Field(default=None, description="For a prompt without a rubric.")
+    items: frozenset[Id] | None = Field(
+        default=None, max_length=MAX_ITEMS, description="For one with: the ids of those to tick."
+    )
+
+
+class GradeIn(MarkIn):
+    adjustment: Points | None = Field(
+        default=None,
+        description="Points on top of the items', with a `reason`. It sets the student apart. "
+        "Left out, it stays as it is.",
+    )
+    reason: Prose = ""
     apart: bool | None = Field(
         default=None,
         description="True sets this student apart from their twins, and false brings them "
@@ -38,6 +51,13 @@ class GradeIn(BaseModel):
         description="The grade that you mean to replace: 409 if another stands by now. Without "
         "it you replace only your own, or as an owner any that no queue had served to you.",
     )
+
+    def verdict(self, response: Response, kind: Kind) -> Verdict:
+        own = {
+            name: getattr(self, name)
+            for name in ("points", "apart", "items", "adjustment", "reason")
+        }
+        return Verdict(response.prompt, response.id, kind=kind, over=self.replaces, **own)
 
 
 class GradeOut(BaseModel):
@@ -86,9 +106,7 @@ def add_grade(db: Db, caller: TokenHolder, once: Once, response_id: Id, body: Gr
 
     def record() -> GradeOut:
         exam, response = response_for(db, caller, response_id, Can.GRADE)
-        verdict = Verdict(
-            response.prompt, response.id, body.points, Kind.TEACH, body.apart, body.replaces
-        )
+        verdict = body.verdict(response, Kind.TEACH)
         if body.replaces is None and second_offer(db, caller, response):
             return GradeOut.of(grades.give_second_mark(db, caller, exam, verdict))
         return _give(db, caller, exam, [verdict])[0]
@@ -106,12 +124,7 @@ def add_grades(
         exam = exam_for(db, caller, exam_id, Can.GRADE)
         responses = responses_in(db, exam, [one.response for one in body.grades])
         verdicts = [
-            Verdict(
-                response.prompt,
-                response.id,
-                one.points,
-                Kind.CONFIRM if body.machine_visible else Kind.TEACH,
-                one.apart,
+            one.verdict(response, Kind.CONFIRM if body.machine_visible else Kind.TEACH)._replace(
                 over=UNGRADED if body.only_ungraded else one.replaces,
                 machine_visible=body.machine_visible,
             )

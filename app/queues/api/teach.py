@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
+from app.exams.rubrics import UNJUDGED
 from app.queues.queue import Queue
 from app.queues.teach import TeachQueue
 from app.web.context import Db
@@ -21,6 +22,8 @@ class CardOut(BaseModel):
     student: str
     text: str | None
     covers: int = Field(description="How many responses one grade marks, twins included.")
+    items: list[Id] = Field(description="The rubric items that an earlier grade ticked.")
+    unjudged: list[Id] = Field(description="Those that the rubric has gained since that grade.")
 
 
 NEXT_CARD: dict[str, Any] = {
@@ -32,7 +35,9 @@ NEXT_CARD: dict[str, Any] = {
 def next_card(queue: Queue) -> CardOut | Response:
     if (card := queue.serve()) is None:
         return Response(status_code=204)
-    response = card.response
+    response, rubric = card.response, card.response.prompt.rubric
+    # A grade over REST counts as blind, so nothing that may be the machine's is shown.
+    ticks = None if card.proposed else card.ticks
     return CardOut(
         id=response.id,
         prompt=response.prompt.name,
@@ -40,6 +45,8 @@ def next_card(queue: Queue) -> CardOut | Response:
         student=response.student.key,
         text=response.text,
         covers=card.covers,
+        items=rubric.ids_of(ticks) if rubric else [],
+        unjudged=rubric.ids_of(ticks, UNJUDGED) if rubric else [],
     )
 
 

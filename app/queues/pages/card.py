@@ -1,10 +1,11 @@
 """The pages of a queue. Teaching, review and audits share them, with their own templates."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Form, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StringConstraints
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
@@ -13,7 +14,9 @@ from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import Conflict, NotFound
 from app.exams import models
+from app.exams.rubrics import MAX_ITEMS
 from app.exams.service import response_for
+from app.formats.numbers import parse_points
 from app.grading import grades
 from app.grading.comments import reusable_comments
 from app.grading.pages.undoing import undone_in_words
@@ -30,9 +33,26 @@ from app.web.pages import from_htmx, page_router, points, render
 AnyQueue = TypeVar("AnyQueue", bound=Queue)
 
 
-class GradeForm(BaseModel):
+class MarkForm(BaseModel):
+    """Either a level's points, or what `rubrics/_parts.html` asks for."""
+
+    points: Points | None = None
+    items: frozenset[Id] = Field(default=frozenset(), max_length=MAX_ITEMS)
+    adjustment: Annotated[str, StringConstraints(strip_whitespace=True, max_length=20)] | None = (
+        None
+    )
+    reason: Prose = ""
+
+    def ticked(self) -> frozenset[int] | None:
+        return self.items if self.points is None else None
+
+    def adjusted(self) -> Decimal | None:
+        """A field that is left empty takes an adjustment away. Without the field, one stays."""
+        return None if self.adjustment is None else parse_points(self.adjustment or "0")
+
+
+class GradeForm(MarkForm):
     response_id: Id
-    points: Points
     scale_version: int | None = None
     apart: bool = False
     machine_visible: bool = False
@@ -68,6 +88,9 @@ def _verdict(queue: Queue, form: GradeForm) -> Verdict:
         over=form.over,
         scale_version=form.scale_version,
         machine_visible=form.machine_visible or was_told,
+        reason=form.reason.strip(),
+        items=form.ticked(),
+        adjustment=form.adjusted(),
     )
 
 
@@ -132,7 +155,7 @@ def add_queue_pages(
         try:
             with writing(db):
                 queue = open_queue(db, caller, id)
-                give(queue, _verdict(queue, form), form)
+                given = give(queue, _verdict(queue, form), form).points
         except OutOfDate as refusal:
             queue = open_queue(db, caller, id)
             return show(
@@ -143,7 +166,7 @@ def add_queue_pages(
                 grade_id=form.replaces,
                 warning=refusal.message,
             )
-        remark = f"You gave {points(form.points)} to the last answer."
+        remark = f"You gave {points(given)} to the last answer."
         return show(request, open_queue(db, caller, id), id, remark=remark)
 
     @router.post(f"{path}/undo")

@@ -18,10 +18,12 @@ router = page_router()
 def _describe(queue: TeachQueue, _last: Grade | None) -> dict[str, Any]:
     db, prompt = queue.db, queue.prompt
     hand = hand_marks(db, prompt)
+    cards = np.where(hand.apart, hand.roster.response, hand.roster.group)
     closed = closed_prompt_ids(db, queue.caller, queue.exam)
     mine = [one for one in prompts_of(db, queue.exam) if one.id not in closed]
     return {
         "prompt": prompt,
+        "to_judge": len(np.unique(cards[hand.half_judged])),
         "answers": len(hand.level),
         "by_hand": int(np.count_nonzero(~hand.unsettled)),
         "by_key": int(np.count_nonzero(hand.keyed)),

@@ -8,6 +8,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
+from app.exams.rubrics import NO_POINTS
 from app.exams.service import exam_for
 from app.marks.exam_marks import MissingPoints
 from app.marks.totals import Gap
@@ -41,12 +42,19 @@ class ScoreOut(BaseModel):
     checked: Checked
     confirmed: bool = Field(description="Whether a person chose it with a proposal in view.")
     apart: bool = Field(description="Whether the student was set apart from their twins.")
-    feedback: str = Field(description="The level's.")
+    items: list[Id] | None = Field(description="The rubric items ticked. Null for points alone.")
+    adjustment: Points = Field(description="On top of the items' points, for this student alone.")
+    feedback: str = Field(description="The level's, or which items were met and missed.")
     comment: str = Field(description="For this student alone.")
 
     @classmethod
     def of(cls, line: AnswerLine) -> "ScoreOut":
-        return cls(**{**vars(line), "source": cast(SourceName, line.source.name.lower())})
+        source, outcome = cast(SourceName, line.source.name.lower()), line.outcome
+        return cls(
+            **{**vars(line), "source": source},
+            items=outcome.ids if outcome else None,
+            adjustment=outcome.adjustment if outcome else NO_POINTS,
+        )
 
 
 class TotalOut(BaseModel):

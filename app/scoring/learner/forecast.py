@@ -7,6 +7,7 @@ import numpy as np
 
 from app.scoring.arrays import Ints
 from app.scoring.learner.model import Model
+from app.scoring.learner.ticks import Ticker
 
 _NORMAL_95TH_PERCENTILE = 1.645
 # Fitted to the forecast's errors in replays of graded classes; see `forecast`.
@@ -27,7 +28,7 @@ class Forecast:
 _NOTHING_UNGRADED = Forecast(1.0, 1.0, 1.0)
 
 
-def forecast(model: Model, without: Ints | None = None) -> Forecast:
+def forecast(model: Model | Ticker, without: Ints | None = None) -> Forecast:
     """The mean confidence p over the ungraded responses; all 1 when there are none.
 
         variance = sum(w^2 c (1 - c)) + (0.29 (p (1 - p))^0.25 / (n + 2)^0.27)^2

@@ -73,6 +73,11 @@ class Recipe:
     shift_spread: float = 1.2
     """These three are the priors of `calibration.Trust`."""
 
+    # Rubrics.
+    weight_of_items: float = 0.6
+    weight_of_totals: float = 0.5
+    """The powers by which the items' chances of a total are pooled with its own model's."""
+
     # Flags.
     off_topic_from: float = 3.0
     """Robust deviations below the median."""

@@ -13,7 +13,7 @@ from app.accounts.permissions import Can
 from app.db import writing
 from app.exams.models import Exam
 from app.exams.service import exam_for, prompt_for, prompts_of
-from app.grading.api.grades import GradeOut
+from app.grading.api.grades import GradeOut, MarkIn
 from app.grading.assignments import assignees
 from app.marks.blindness import reveal_hand_marks
 from app.queues.api.teach import NEXT_CARD, CardOut, next_card
@@ -64,12 +64,21 @@ class DifferenceOut(BaseModel):
     first_by: str
     second: Points
     second_by: str
+    first_items: list[Id] | None = Field(description="The rubric items ticked, if any were.")
+    second_items: list[Id] | None
     points: Points | None = Field(description="Its hand-given mark now.")
     covers: int = Field(description="How many responses the final mark goes to.")
 
     @classmethod
     def of(cls, one: differences.Difference) -> "DifferenceOut":
+        rubric = one.response.prompt.rubric
+        first, second = (
+            rubric.ids_of(ticks) if rubric and ticks else None
+            for ticks in (one.first_ticks, one.second_ticks)
+        )
         return cls(
+            first_items=first,
+            second_items=second,
             id=one.response.id,
             prompt=one.response.prompt.name,
             text=one.response.text,
@@ -80,10 +89,6 @@ class DifferenceOut(BaseModel):
             points=one.mark.points if one.mark else None,
             covers=one.covers,
         )
-
-
-class SettleIn(BaseModel):
-    points: Points
 
 
 @router.get("/exams/{exam_id}/assignments")
@@ -162,9 +167,12 @@ def list_differences(
 
 @router.post("/responses/{response_id}/settle", status_code=201)
 def settle_difference(
-    db: Db, caller: TokenHolder, once: Once, response_id: Id, body: SettleIn
+    db: Db, caller: TokenHolder, once: Once, response_id: Id, body: MarkIn
 ) -> GradeOut:
     """Give the final mark. 409 if another owner has settled it in the meantime."""
     return once.run(
-        GradeOut, lambda: GradeOut.of(differences.settle(db, caller, response_id, body.points)[1])
+        GradeOut,
+        lambda: GradeOut.of(
+            differences.settle(db, caller, response_id, body.points, body.items)[1]
+        ),
     )

@@ -12,12 +12,12 @@ from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading.assignments import assignees
 from app.marks.blindness import is_blind, is_second_marking, reveal_hand_marks, seal_second_marks
 from app.marks.models import Grade
-from app.queues.pages.card import add_queue_pages
+from app.queues.pages.card import MarkForm, add_queue_pages
 from app.team import assigning, differences, second_marking
 from app.team.agreement import agreement_for
 from app.team.second_marking import SecondQueue
 from app.web.context import Db
-from app.web.fields import Id, Points
+from app.web.fields import Id
 from app.web.pages import page_router, points, redirect, render
 from app.web.paging import PageNumber, page_of
 
@@ -35,8 +35,7 @@ class SecondMarkingForm(BaseModel):
     whole_checks: bool = False
 
 
-class SettleForm(BaseModel):
-    points: Points
+class SettleForm(MarkForm):
     over: int = Field(ge=0, lt=2**63)
     scale_version: int
 
@@ -122,10 +121,16 @@ def settle(
     request: Request, db: Db, caller: SignedIn, response_id: Id, form: Annotated[SettleForm, Form()]
 ) -> Response:
     with writing(db):
-        exam, _ = differences.settle(
-            db, caller, response_id, form.points, over=form.over, scale_version=form.scale_version
+        exam, grade = differences.settle(
+            db,
+            caller,
+            response_id,
+            form.points,
+            form.ticked(),
+            over=form.over,
+            scale_version=form.scale_version,
         )
-    return redirect(request, f"/exams/{exam.id}/differences", f"Settled at {points(form.points)}.")
+    return redirect(request, f"/exams/{exam.id}/differences", f"Settled at {points(grade.points)}.")
 
 
 def _describe(queue: SecondQueue, _last: Grade | None) -> dict[str, Any]:

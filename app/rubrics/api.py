@@ -1,0 +1,93 @@
+"""Rubrics over REST."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, StringConstraints
+
+from app.accounts.auth import TokenHolder
+from app.accounts.permissions import Can
+from app.db import writing
+from app.exams.rubrics import MAX_ITEMS, Rubric
+from app.exams.service import prompt_for
+from app.grading import rubrics
+from app.grading.api.scales import CarriedLevel
+from app.points import MAX_LEVELS
+from app.web.context import Db
+from app.web.fields import Id, Points, Prose
+
+router = APIRouter(tags=["grading"])
+
+ItemText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+
+
+class ItemBody(BaseModel):
+    text: ItemText
+    points: Points = Field(description="Below zero for a deduction.")
+    feedback: Prose = Field(default="", description="For the students whom it costs points.")
+
+
+class ItemIn(ItemBody):
+    id: Id | None = Field(
+        default=None, description="Without one it is new, unless an item that is left has its text."
+    )
+    merges: list[Id] = Field(
+        default=[],
+        max_length=MAX_ITEMS,
+        description="Items that become part of it. It is ticked wherever one of them was.",
+    )
+
+
+class ItemOut(ItemBody):
+    id: Id
+
+
+class Limits(BaseModel):
+    start_points: Points | None = Field(
+        default=None,
+        description="With nothing ticked. By default 0, or full marks if no item adds points.",
+    )
+    min_points: Points | None = Field(default=None, description="By default 0.")
+    max_points: Points | None = Field(default=None, description="By default the most possible.")
+
+
+class RubricIn(Limits):
+    items: list[ItemIn] = Field(min_length=1, max_length=MAX_ITEMS)
+    carry: list[CarriedLevel] = Field(
+        default=[],
+        max_length=MAX_LEVELS,
+        description="What marks that are points alone become. Those not named keep their points.",
+    )
+
+
+class RubricOut(Limits):
+    items: list[ItemOut] = Field(description="Empty for a prompt that is marked by levels.")
+
+    @classmethod
+    def of(cls, rubric: Rubric | None) -> "RubricOut":
+        return cls.model_validate(asdict(rubric) if rubric else {"items": []})
+
+
+@router.get("/prompts/{prompt_id}/rubric")
+def get_rubric(db: Db, caller: TokenHolder, prompt_id: Id) -> RubricOut:
+    return RubricOut.of(prompt_for(db, caller, prompt_id)[1].rubric)
+
+
+@router.put("/prompts/{prompt_id}/rubric")
+def set_rubric(db: Db, caller: TokenHolder, prompt_id: Id, body: RubricIn) -> RubricOut:
+    """Replace the items, and rescore. Anything but new feedback ends its freeze, and its bound."""
+    drafts = [rubrics.Draft(**dict(item)) for item in body.items]
+    limits = {name: getattr(body, name) for name in Limits.model_fields}
+    with writing(db):
+        exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
+        change = rubrics.plan_change(prompt, drafts, **limits)
+        rubrics.set_rubric(db, exam, prompt, change, {one.old: one.new for one in body.carry})
+    return RubricOut.of(change.rubric)
+
+
+@router.delete("/prompts/{prompt_id}/rubric", status_code=204)
+def remove_rubric(db: Db, caller: TokenHolder, prompt_id: Id) -> None:
+    """Go back to levels. Every mark keeps its points. It ends the prompt's freeze."""
+    with writing(db):
+        rubrics.remove_rubric(db, *prompt_for(db, caller, prompt_id, Can.SET_UP))
