@@ -80,7 +80,10 @@ class Inbox(DecisionQueue):
             verdict = verdict._replace(over=None)
         given = hand_given(prompt, hand_marks(db, prompt), place)
         least = request.points if given is None else max(request.points, given)
-        if verdict.points is not None and verdict.points < least:
+        points, rubric = verdict.points, prompt.rubric
+        if rubric and verdict.items is not None:
+            points = rubric.total(rubric.ticks_of(verdict.items))
+        if points is not None and points < least:
             verdict = verdict._replace(apart=True)
         reply = "\n".join(reply.splitlines()).strip()
         if keep_reply:

@@ -13,11 +13,19 @@ def shown(page, quiz):
     return quiz.responses.index(page.locator(".card").get_attribute("data-response"))
 
 
+def fill_in(page, first, *others):
+    page.keyboard.type(first)
+    for typed in others:
+        page.keyboard.press("Tab")
+        page.keyboard.type(typed)
+
+
 def test_writing_a_rubric_grading_and_a_quick_pass_by_keyboard(page, api):
     quiz = RubricExam(api, TEXTS, None)
     page.goto(f"{quiz.prompt}/rubric")
     page.get_by_role("textbox", name="Item 1").focus()
-    page.keyboard.type("Says why\t2\t\t\tWrong unit\t-0.5\n")
+    fill_in(page, "Says why", "2", "", "", "Wrong unit", "-0.5")
+    page.keyboard.press("Enter")
     expect(page.get_by_text("The rubric was saved")).to_be_focused()
     assert_accessible(page)
     quiz.items = api.get(f"{quiz.prompt}/rubric")["items"]
@@ -30,7 +38,7 @@ def test_writing_a_rubric_grading_and_a_quick_pass_by_keyboard(page, api):
     page.wait_for_timeout(LOOK_MS)
     page.keyboard.type("1p")
     expect(page.get_by_label("Points to add")).to_be_focused()
-    page.keyboard.type("-1,25\tLate")
+    fill_in(page, "-1,25", "Late")
     expect(page.locator("#save-ticks")).to_contain_text("Save 0.75 of 2")
     press_and_wait(page, ["Enter"])
     assert [quiz.points()[one] for one in (first, second)] == [1.5, 0.75]
