@@ -28,7 +28,7 @@ from app.marks.sheets import AMENDED, MadeBy, Sheet, load_sheet, store_sheet, st
 from app.points import to_units
 from app.scoring.arrays import MACHINE, NO_LEVEL, Flags, Ints, Source
 from app.scoring.learner.forecast import forecast
-from app.scoring.learner.model import Model, fit
+from app.scoring.learner.model import Model, Prediction, fit
 from app.scoring.learner.pool import EVERY_ROW, Rows
 from app.scoring.learner.ticks import Ticked, Ticker
 from app.tables import random_stamp
@@ -159,19 +159,17 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
             model_key = ""
 
     waiting &= roster.row != NO_ROW
-    if waiting.any() and (ticker := ticker_of(db, prompt, hand)):
-        for places, ticked, rows in _ticked(ticker, hand, waiting):
-            level[places], source[places] = ticked.levels[rows], Source.MODEL
-            confidence[places], ticks[places] = ticked.confidence[rows], ticked.ticks[rows]
-            probabilities[places] = ticked.probabilities[rows]
-        expected = expected or forecast(ticker)
-    elif (waiting := waiting & ~half_judged).any() and (model := model_of(db, prompt, hand)).ready:
-        prediction, rows = model.predict(), roster.row[waiting]
-        level[waiting], source[waiting] = prediction.levels[rows], Source.MODEL
-        confidence[waiting] = prediction.confidence[rows]
-        probabilities[waiting] = prediction.probabilities[rows]
-        flags[waiting] = prediction.flags[rows]
-        expected = expected or forecast(model, without=roster.row[keyed])
+    ticker = ticker_of(db, prompt, hand) if waiting.any() else None
+    waiting &= ~half_judged | bool(ticker)
+    if waiting.any() and (ticker or model_of(db, prompt, hand)).ready:
+        model = model_of(db, prompt, hand)
+        for places, found, rows in _predictions(ticker or model, hand, waiting):
+            level[places], source[places] = found.levels[rows], Source.MODEL
+            confidence[places], flags[places] = found.confidence[rows], found.flags[rows]
+            probabilities[places] = found.probabilities[rows]
+            if isinstance(found, Ticked):
+                ticks[places] = found.ticks[rows]
+        expected = expected or forecast(ticker or model, without=roster.row[keyed])
         made_by = made_by or MadeBy(model.recipe.label, [*model.evidence], prompt.scale_version)
         if prompt.encoder and "embeddings" not in model.evidence:
             made_by = replace(made_by, encoder_lost="embeddings" in made_by.evidence)
@@ -202,14 +200,15 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     )
 
 
-def _ticked(
-    ticker: Ticker, hand: HandMarks, waiting: Flags
-) -> Iterator[tuple[Flags, Ticked, Rows]]:
+def _predictions(
+    marker: Model | Ticker, hand: HandMarks, waiting: Flags
+) -> Iterator[tuple[Flags, Prediction, Rows]]:
     """Some of the waiting responses, the marks that hold theirs, and where among those."""
     fresh, begun = waiting & ~hand.half_judged, waiting & hand.half_judged
-    yield fresh, ticker.predict(), hand.roster.row[fresh]
-    completed = ticker.complete(hand.roster.row[begun], hand.ticks[begun], hand.adjustment[begun])
-    yield begun, completed, EVERY_ROW
+    yield fresh, marker.predict(), hand.roster.row[fresh]
+    if isinstance(marker, Ticker) and begun.any():
+        known = hand.ticks[begun], hand.adjustment[begun]
+        yield begun, marker.complete(hand.roster.row[begun], *known), EVERY_ROW
 
 
 def live_marks(db: Session, exam: Exam) -> ExamMarks:

@@ -1,6 +1,6 @@
 """A prompt's stored readings, as evidence for its model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.caching import remember
 from app.exams.models import Prompt
+from app.exams.scales import level_of
 from app.marks.hand_marks import HandMarks
 from app.marks.models import Reader, ReaderKind, Reading
 from app.marks.roster import NO_PLACE, NO_ROW, Roster
@@ -26,7 +27,25 @@ class Item(NamedTuple):
 
 def items_of(prompt: Prompt) -> tuple[Item, ...]:
     """What a reader is to tick. A prompt that is marked by levels has none."""
-    return ()
+    items = rubric.items if (rubric := prompt.rubric) else ()
+    return tuple(Item(str(item.id), item.text, item.points) for item in items)
+
+
+def levels_today(prompt: Prompt, reader: Reader) -> Callable[[int, list[str] | None], int | None]:
+    """From a reading's level and ticks. After a change of rubric, the ticks are scored anew."""
+    rubric, scale = prompt.rubric, prompt.scale
+    is_rescored = reader.scale_version != prompt.scale_version and any(
+        item.key in reader.items for item in items_of(prompt)
+    )
+
+    @cache
+    def today(level: int, ticks: frozenset[str] | None) -> int | None:
+        if rubric is None or ticks is None or not is_rescored:
+            return prompt.level_now(level, reader.scale_version)
+        ticked = rubric.ticks_of([one for one in rubric.ids if str(one) in ticks])
+        return level_of(scale, rubric.total(ticked))
+
+    return lambda level, ticks: today(level, None if ticks is None else frozenset(ticks))
 
 
 class _Loaded(list[Readings]):
@@ -77,8 +96,8 @@ def _load(db: Session, prompt: Prompt, roster: Roster, reader: Reader) -> Readin
 
     if reader.kind is ReaderKind.ENTAILMENT:
         return Readings.of_merit(reader.label, by_row([one.merit for one in kept]))
-    carried = cache(lambda level: prompt.level_now(level, reader.scale_version))
-    levels = by_row([carried(one.level) for one in kept])
+    today = levels_today(prompt, reader)
+    levels = by_row([today(one.level, one.ticks) for one in kept])
     keys = [item.key for item in items_of(prompt)] or reader.items
     ticks = [
         [

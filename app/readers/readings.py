@@ -17,7 +17,7 @@ from app.exams.scales import Level, level_of
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Reader, ReaderKind, Reading
 from app.marks.reading import PromptMarks
-from app.marks.readings import items_of, readers_of, readings_of
+from app.marks.readings import items_of, levels_today, readers_of, readings_of
 from app.marks.roster import NO_PLACE, NO_ROW, Roster
 from app.readers.briefs import Brief, quotes_in
 from app.record.models import Action
@@ -196,7 +196,7 @@ def said_of(db: Session, prompt: Prompt, hand: HandMarks, response: Response) ->
         if reading_id := next(found, None):
             reading = db.get_one(Reading, reading_id)
             at = reading.level
-            at = None if at is None else prompt.level_now(at, reader.scale_version)
+            at = None if at is None else levels_today(prompt, reader)(at, reading.ticks)
             level = None if at is None else prompt.scale[at]
             said.append(
                 Said(reader, reading, level, quotes_in(response.text or "", reading.quotes))
