@@ -120,15 +120,16 @@ def _carried(
     if audit.unit == "student":
         moved = _with_other_points(then.cohort, current.cohort)
         standing = _less(standing, len(moved))
-        vouched = np.setdiff1d(then.cohort.ids[vouched], moved)
+        students = np.setdiff1d(then.cohort.ids[vouched], moved)
+        vouched = current.cohort.ids[np.isin(current.cohort.first, students)]
     confirmed = current.confirmed & ~now.settled & (prompt is None or now.prompt == prompt)
     return standing, vouched, int(np.count_nonzero(confirmed))
 
 
 def _with_other_points(frozen: Cohort, current: Cohort) -> Ints:
     """A late upload can change the points that the school's own system gave, and so a grade."""
-    ids, then, now = np.intersect1d(frozen.ids, current.ids, return_indices=True)
-    return np.asarray(ids[frozen.outside[then] != current.outside[now]])
+    _, then, now = np.intersect1d(frozen.ids, current.ids, return_indices=True)
+    return np.unique(frozen.first[then][frozen.outside[then] != current.outside[now]])
 
 
 def _less(standing: Standing, moved: int) -> Standing:

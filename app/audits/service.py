@@ -20,6 +20,7 @@ from app.marks.samples import open_sample
 from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import Flags, Ints, MarkTable
+from app.scoring.attempts import pooled
 from app.scoring.audit import bounds
 from app.scoring.audit.bounds import Unit
 
@@ -57,7 +58,7 @@ def unfinished(frozen: MarkTable, later: MarkTable, unit: Unit, sampled: Ints) -
     """Which of `sampled` still lack a blind grade in `later`."""
     rows = bounds.sample_rows(frozen, unit, sampled)
     waiting = rows[np.isin(frozen.response[rows], later.response[~later.settled])]
-    owners = frozen.response if unit == "response" else frozen.student
+    owners = frozen.response if unit == "response" else pooled(frozen).student
     return np.isin(sampled, owners[waiting])
 
 

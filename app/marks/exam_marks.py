@@ -16,6 +16,7 @@ from app.marks.sheets import Sheet
 from app.points import to_units
 from app.scoring import overall
 from app.scoring.arrays import Flags, Ints, MarkTable
+from app.scoring.attempts import best_attempts, is_first
 from app.scoring.learner.flags import Flag
 
 MissingPoints = Literal["withhold", "ignore"]
@@ -81,6 +82,7 @@ class ExamMarks:
                 np.array([to_units(level.points) for level in sheet.scale]) for sheet in self.sheets
             ),
             students=len(self.cohort.ids),
+            first=self._first_attempt if (self.cohort.first != self.cohort.ids).any() else None,
         )
 
     @cached_property
@@ -113,8 +115,7 @@ class ExamMarks:
     @cached_property
     def counting(self) -> Ints:
         """The position of each student's best attempt, the earlier of two as good."""
-        best_first = np.lexsort((-self.results.totals, self._first_attempt))
-        return best_first[np.unique(self._first_attempt[best_first], return_index=True)[1]]
+        return best_attempts(self.table, self.rule)[is_first(self.table)]
 
     @cached_property
     def gaps(self) -> Ints:

@@ -51,6 +51,8 @@ class MarkTable:
     scales: tuple[Ints, ...]
     """Each prompt's levels as rising points, in the units of `app.points`."""
     students: int
+    first: Ints | None = None
+    """Where anyone has several attempts, which all have a position: that of each one's first."""
 
     @property
     def by_machine(self) -> Flags:

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from app.scoring.arrays import NO_LEVEL, Flags, Ints, MarkTable, Source
-from app.scoring.overall import Rule, complete, overall, same_grade, students_with
+from app.scoring.attempts import best_grades, is_first, pooled
+from app.scoring.overall import Rule, complete, same_grade, students_with
 
 Unit = Literal["response", "student"]
 
@@ -55,7 +56,7 @@ def population(frozen: MarkTable, unit: Unit, prompt: int | None = None) -> Ints
         return frozen.response[frozen.by_machine & _in_scope(frozen, prompt)]
     if prompt is not None:
         raise ValueError("An audit of students covers the whole exam, not one question.")
-    return np.flatnonzero(students_with(frozen, frozen.by_machine))
+    return np.flatnonzero(students_with(pooled(frozen), frozen.by_machine))
 
 
 def audit_order(
@@ -71,8 +72,9 @@ def sample_rows(frozen: MarkTable, unit: Unit, sampled: Ints) -> Ints:
         return np.searchsorted(frozen.response, sampled)
     turn = np.full(frozen.students, -1)
     turn[sampled] = np.arange(len(sampled))
-    rows = np.flatnonzero((turn[frozen.student] >= 0) & ~frozen.settled)
-    return rows[np.argsort(turn[frozen.student[rows]], kind="stable")]
+    turn = turn[pooled(frozen).student]
+    rows = np.flatnonzero((turn >= 0) & ~frozen.settled)
+    return rows[np.argsort(turn[rows], kind="stable")]
 
 
 def missed(frozen: MarkTable, graded: MarkTable, unit: Unit, sampled: Ints, rule: Rule) -> Flags:
@@ -85,11 +87,11 @@ def missed(frozen: MarkTable, graded: MarkTable, unit: Unit, sampled: Ints, rule
     if unit == "response":
         rows = sample_rows(frozen, unit, sampled)
         return np.asarray(~now.settled[rows] | (now.level[rows] != frozen.level[rows]))
-    unchecked = students_with(frozen, ~frozen.settled & ~now.settled)
+    unchecked = students_with(pooled(frozen), ~frozen.settled & ~now.settled)
     # A hand-given mark that was undone meanwhile keeps its frozen level, not a model's guess.
     deserved = replace(frozen, level=np.where(now.settled, now.level, frozen.level))
-    right = same_grade(overall(frozen, rule), overall(deserved, rule), rule)
-    return np.asarray(~(right & complete(frozen) & ~unchecked)[sampled])
+    right = same_grade(best_grades(frozen, rule), best_grades(deserved, rule), rule)
+    return np.asarray(~(right & complete(pooled(frozen)) & ~unchecked)[sampled])
 
 
 def misses(
@@ -241,7 +243,8 @@ def _student_standing(
     rule: Rule,
 ) -> Carried:
     now = _aligned(frozen, current)
-    early = slice(frozen.students)
+    moved = best_grades(frozen, rule) != best_grades(now, rule)
+    frozen, current, early = pooled(frozen), pooled(current), slice(frozen.students)
     machine = students_with(frozen, frozen.by_machine)
     unsampled = machine & ~np.isin(np.arange(frozen.students), sampled)
     unchecked = students_with(current, ~current.settled)
@@ -254,7 +257,7 @@ def _student_standing(
     added = ~np.isin(current.response, frozen.response)
     rewritten = students_with(frozen, removed) | students_with(current, added)[early]
     shifted = students_with(frozen, regraded) | rewritten
-    moved = overall(frozen, rule) != overall(now, rule)
+
     changed = unsampled & ~unmarked & (moved | (shifted & unsettled))
     # Those that were known to be right, as sampled or marked by hand, and are no longer.
     lapsed = unsettled & ~unsampled & ~unmarked
@@ -263,7 +266,7 @@ def _student_standing(
         most_wrong - len(failed) + _count(changed), _count(unsampled & unsettled & ~unmarked)
     )
     standing = Standing(
-        total=frozen.students,
+        total=_count(is_first(frozen)),
         machine=_count(machine),
         wrong=among_unsampled + _count(unmarked | lapsed),
         machine_wrong=among_unsampled + _count((unmarked | lapsed) & machine),
@@ -271,7 +274,7 @@ def _student_standing(
         unmarked=_count(unmarked),
         undone=_count(lapsed & ~rewritten),
         changed=_count(changed | (lapsed & rewritten)),
-        late=current.students - frozen.students,
+        late=_count(is_first(current)[frozen.students :]),
         late_unchecked=_count(unchecked[frozen.students :]),
         contradicted=False,
     )

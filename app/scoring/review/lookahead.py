@@ -15,6 +15,7 @@ from scipy.stats import qmc
 
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import Floats, Ints, MarkTable
+from app.scoring.attempts import rival_grades
 from app.scoring.overall import NO_GRADE, Grid, Rule, fine_totals, level_worth, mark_worth
 
 Steps = NDArray[np.signedinteger[Any]]
@@ -41,6 +42,8 @@ class Doubts:
     edges: tuple[Steps, ...]
     """For each section, edges by students: the change in total that reaches the edge."""
     grid: Grid
+    floor: Steps
+    """The band that each student keeps by another attempt, or NO_GRADE."""
 
     def reordered(self, order: Ints) -> "Doubts":
         place = order, np.arange(order.shape[1])
@@ -51,6 +54,7 @@ class Doubts:
             self.section[place],
             self.edges,
             self.grid,
+            self.floor,
         )
 
     def of(self, students: Ints) -> "Doubts":
@@ -61,6 +65,7 @@ class Doubts:
             self.section[:, students],
             tuple(edges[:, students] for edges in self.edges),
             self.grid,
+            self.floor[students],
         )
 
     def draw(self, samples: int) -> Steps:
@@ -81,9 +86,9 @@ class Doubts:
             for edge in edges:
                 cell += change >= edge
         bands = self.grid.bands.ravel()
-        if np.array_equal(bands, np.arange(len(bands))):
-            return cell
-        return bands.astype(_narrowest(bands.max())).take(cell)
+        if not np.array_equal(bands, np.arange(len(bands))):
+            cell = bands.astype(_narrowest(bands.max())).take(cell)
+        return np.maximum(cell, self.floor, out=cell)
 
 
 def doubts(table: MarkTable, rule: Rule, grid: Grid, rows: Ints) -> Doubts:
@@ -114,7 +119,9 @@ def doubts(table: MarkTable, rule: Rule, grid: Grid, rows: Ints) -> Doubts:
         np.clip(-((total - at[:, None] * UNITS_PER_POINT) // step), -widest, widest).astype(narrow)
         for at, total in zip(grid.edges, totals, strict=True)
     )
-    return Doubts(np.where(filled, placed, -1), change, below, rule.sections[prompt], edges, grid)
+    rivals = rival_grades(table, rule)[table.student[rows[first]]].clip(min=NO_GRADE)
+    floor, sections = rivals.astype(_narrowest(grid.bands.max())), rule.sections[prompt]
+    return Doubts(np.where(filled, placed, -1), change, below, sections, edges, grid, floor)
 
 
 def gains(table: MarkTable, rule: Rule, grid: Grid, rows: Ints, samples: int = SAMPLES) -> Floats:

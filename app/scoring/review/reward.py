@@ -7,6 +7,7 @@ import numpy as np
 
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints, MarkTable
+from app.scoring.attempts import rival_grades
 from app.scoring.overall import NO_GRADE, Rule, fine_totals, grade_of, level_worth, mark_worth
 from app.scoring.review import lookahead
 
@@ -181,4 +182,6 @@ def _grades_if(table: MarkTable, rule: Rule, rows: Ints) -> tuple[Ints, Ints]:
     prompt = table.prompt[rows]
     change = level_worth(table, rule).T.take(prompt, axis=1) - mark_worth(table, rule)[rows]
     in_section = rule.sections[prompt] == np.arange(len(totals))[:, None]
-    return grade_of(totals, rule), grade_of(totals[:, None] + in_section[:, None] * change, rule)
+    if_level = grade_of(totals[:, None] + in_section[:, None] * change, rule)
+    floor = rival_grades(table, rule)[table.student[rows]]
+    return np.maximum(grade_of(totals, rule), floor), np.maximum(if_level, floor)
