@@ -23,6 +23,7 @@ from app.queues.queue import Card
 from app.releases.editions import latest_release
 from app.releases.models import Decision
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.learner.grouping import ALIKE
 from app.scoring.review.follow_up import DOUBTFUL, NEAR, chance_too_low, nearness_to_upheld
 
 
@@ -98,10 +99,13 @@ class FollowUp(DecisionQueue):
         (marks,) = prompt_marks_for(db, self.caller, self.exam, [prompt])
         model = replace(marks, hand=hand.also_taught(decided)).model(db)
         chance = chance_too_low(model, rows, given, points)
-        chance *= (hand.unsettled | hand.confirmed)[places] & (chance >= DOUBTFUL)
+        chance *= (hand.left_open | hand.confirmed)[places] & (chance >= DOUBTFUL)
         won = points[list(upheld.values())]
         near = nearness_to_upheld(pool_of(db, prompt, hand), rows, given, np.array([*upheld]), won)
-        doubt[places] = np.maximum(chance, near * (near >= NEAR)) * roster.counts[rows]
+        doubt[places] = (
+            np.maximum(chance, near * (near >= (NEAR if model.ready else ALIKE)))
+            * roster.counts[rows]
+        )
         return doubt
 
     def _released_mark(self, prompt_id: int, response_id: int) -> Decimal | None:

@@ -13,7 +13,6 @@ from app.accounts.credentials import digest_of, new_secret
 from app.errors import Invalid
 from app.exams.models import Exam, Student
 from app.handback.models import Pass
-from app.handback.terms import terms_of
 from app.marks.blindness import reveal
 from app.record.models import Action
 from app.record.service import note_of
@@ -51,8 +50,7 @@ def holder_of(db: Session, secret: str) -> Holder | None:
 def issue(
     db: Session, exam: Exam, students: Sequence[Student], until: datetime, *, is_link: bool
 ) -> list[str]:
-    """A secret for each. The first that an exam gives out opens its window for requests."""
-    db.add(terms_of(db, exam))
+    """A secret for each."""
     ours = select(Student.id).where(Student.exam_id == exam.id, Student.id == Pass.student_id)
     db.execute(delete(Pass).where(Pass.expires_at <= now(), ours.exists()))
     secrets = [new_secret() for _ in students]

@@ -81,6 +81,10 @@ def in_state(state: State) -> ColumnElement[bool]:
 def requests_for(db: Session, caller: Caller, exam: Exam) -> Select[RegradeRequest]:
     """They tell marks, and which of them are in doubt, so an auditor is refused."""
     reveal(db, caller, exam)
+    return all_requests(exam)
+
+
+def all_requests(exam: Exam) -> Select[RegradeRequest]:
     return select(RegradeRequest).where(RegradeRequest.exam_id == exam.id)
 
 

@@ -4,7 +4,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy.orm import Session
 
+from app.db import writing
 from app.exams.models import Exam
+from app.exams.service import lock_exam
 from app.handback.models import Terms
 from app.record.models import Action
 from app.record.service import note_of
@@ -22,6 +24,14 @@ def terms_of(db: Session, exam: Exam) -> Terms:
         show_missed_items=False,
         requests_until=(now() + USUAL_WINDOW).replace(hour=23, minute=59, second=0, microsecond=0),
     )
+
+
+def open_window(db: Session, exam: Exam, terms: Terms) -> None:
+    """Unless an owner has chosen, the time for requests runs from the first student's look."""
+    if terms not in db:
+        with writing(db):
+            lock_exam(db, exam.id)
+            db.add(terms_of(db, exam))
 
 
 def set_terms(

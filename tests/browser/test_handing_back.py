@@ -21,7 +21,7 @@ def test_a_student_asks_the_teacher_upholds_and_the_student_sees(chromium, serve
         referrers = []
         phone.on("request", lambda sent: referrers.append(sent.headers.get("referer", "")))
         phone.goto(quiz.links["ann"])
-        expect(phone.locator(".figure")).to_have_text("2 out of 4 · Below Pass")
+        expect(phone.locator(".overall")).to_have_text("2 out of 4 Grade: Below Pass")
         phone.get_by_text("Ask for another look", exact=True).first.click()
         phone.get_by_label("Why do you think").first.fill("I named the tilt.")
         assert_fits(phone)
@@ -29,6 +29,7 @@ def test_a_student_asks_the_teacher_upholds_and_the_student_sees(chromium, serve
         expect(phone.get_by_text("Waiting for a person")).to_be_visible()
 
         page.goto(f"{quiz.home}/hand-back")
+        expect(page.locator(".tabs")).to_contain_text("1 request")
         page.get_by_role("link", name="Open the inbox").click()
         expect(page.get_by_text("I named the tilt.")).to_be_visible()
         assert_fits(page)
@@ -37,7 +38,7 @@ def test_a_student_asks_the_teacher_upholds_and_the_student_sees(chromium, serve
         page.keyboard.press("Escape")
         press_and_wait(page, "2")
         page.get_by_role("link", name="Look at similar answers").click()
-        expect(page.get_by_role("heading", name="Those who didn’t ask")).to_be_visible()
+        expect(page.get_by_text("it is the tilt of the axis")).to_be_visible()
         assert_fits(page)
         page.get_by_role("link", name="Hand back", exact=True).click()
         expect(page.get_by_role("button", name="Release the decisions")).to_be_visible()
@@ -49,7 +50,7 @@ def test_a_student_asks_the_teacher_upholds_and_the_student_sees(chromium, serve
         assert_fits(page)
 
         phone.reload()
-        expect(phone.locator(".figure")).to_have_text("3 out of 4 · Pass")
+        expect(phone.locator(".overall")).to_have_text("3 out of 4 Grade: Pass")
         expect(phone.get_by_text("went up from 1 to 2")).to_be_visible()
         expect(phone.get_by_text("So you did: 2 points.")).to_be_visible()
         assert_fits(phone)

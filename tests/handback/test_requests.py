@@ -1,7 +1,9 @@
 from datetime import timedelta
 
+from sqlalchemy import select
+
 from app.handback import requests
-from app.handback.models import RegradeRequest
+from app.handback.models import RegradeRequest, Terms
 from app.tables import now
 from tests.support.forms import fields_of, send, text_of
 from tests.support.marked_exam import MarkedExam
@@ -33,7 +35,7 @@ def test_a_decision_reaches_the_student_by_a_release_that_publishes_nothing_else
     assert teacher.scores(quiz.exam) == live
     assert teacher.scores(quiz.exam, release=1) == list(before.values())
     ann, ben = quiz.seen_by("ann"), quiz.seen_by("ben")
-    assert "3 out of 4 · Pass" in ann
+    assert "3 out of 4 Grade: Pass" in ann
     assert "went up from 1 to 2. zz-reply" in ann
     assert "zz-unreleased" not in ann
     assert teacher.user.email not in ann
@@ -91,6 +93,22 @@ def test_requests_are_limited(site, teacher, quiz, monkeypatch):
         assert "Ask for another look" not in quiz.seen_by("ben")
     teacher.submit(f"{quiz.home}/hand-back", requests_until="2999-01-01T12:00", withdrawn=True)
     assert status("ben", "Q1") == 409
+
+
+@on_one_database
+def test_the_window_opens_when_the_first_student_sees_their_marks(site, quiz):
+    with site.db() as db:
+        assert db.scalar(select(Terms)) is None
+    assert "You can ask for another look until" in quiz.seen_by("ann")
+    site.change(Terms, requests_until=now())
+    assert "closed on" in quiz.seen_by("ben")
+
+
+@on_one_database
+def test_an_answer_like_an_upheld_one_is_followed_up_before_there_is_a_model(teacher, quiz):
+    quiz.ask("ann", "Q1")
+    quiz.decide(2)
+    assert teacher.get(f"{quiz.home}/follow-up/next")["student"] == "dan"
 
 
 @on_one_database
@@ -224,6 +242,8 @@ def test_requests_are_hidden_from_auditors_settle_no_check_and_raise_no_bound(si
         assert teacher.browser.get(f"{home}/{end}").status_code == 409
     assert teacher.client.post(f"{home}/student-links").status_code == 409
     assert "waiting" not in teacher.page(f"{home}/hand-back")
+    for path in (home, f"{home}/standing"):
+        assert ["1 request" in one.page(path) for one in (grader, teacher)] == [True, False]
     assert "regrade requested" in grader.page(f"{home}/record").lower()
     for record in (home, f"/courses/{marked.exam['course']}"):
         assert "regrade requested" not in teacher.page(f"{record}/record").lower()

@@ -31,7 +31,7 @@ def test_a_student_sees_their_own_released_marks_and_nothing_else(teacher, quiz)
     quiz.release()
     page, seen = quiz.open("ann")[1], quiz.seen_by("ann")
 
-    assert "3 out of 4 · Pass" in seen
+    assert "3 out of 4 Grade: Pass" in seen
     assert "axis 2 out of 2 Read and marked by a person." in seen
     assert "melts 1 out of 2 Marked by a machine, not by a person. Comment Say why" in seen
     for private in ("zz-", "Ben", "same answer", teacher.user.email, "Tilt", "mb_"):

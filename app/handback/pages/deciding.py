@@ -3,7 +3,9 @@
 from typing import Annotated, Any
 
 from fastapi import Form, Request, Response
-from sqlalchemy.orm import Session
+from jinja2 import pass_context
+from jinja2.runtime import Context
+from sqlalchemy.orm import Session, object_session
 
 from app.accounts.access import Caller
 from app.accounts.auth import SignedIn
@@ -15,19 +17,32 @@ from app.handback.follow_up import FollowUp, upheld_in
 from app.handback.inbox import Inbox
 from app.handback.models import RegradeRequest
 from app.handback.replies import remove_reply, saved_replies
-from app.handback.requests import cases_of, count_of, requests_for
+from app.handback.requests import all_requests, cases_of, count_of, requests_for
+from app.marks.blindness import is_blind
 from app.marks.models import Grade
 from app.queues.pages.card import add_queue_pages
 from app.releases.amending import amendment_for, release_decisions
 from app.releases.changes import with_students
 from app.web.context import Db
 from app.web.fields import Id
-from app.web.pages import page_router, redirect, render
+from app.web.pages import page_router, redirect, render, templates
 from app.web.paging import PageNumber, page_of
 
 CHANGES_SHOWN = 200
 
 router = page_router()
+
+
+@pass_context
+def _open_requests(context: Context, exam: Exam) -> int:
+    """Nobody is mailed about a request, so its exam's pages count it, except to auditors."""
+    db = object_session(exam)
+    if db is None or not (count := count_of(db, all_requests(exam), "open")):
+        return 0
+    return 0 if is_blind(db, context["me"], exam) else count
+
+
+templates.globals["open_requests"] = _open_requests
 
 
 def _has_upheld(db: Session, exam: Exam) -> bool:

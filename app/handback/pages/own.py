@@ -10,7 +10,7 @@ from app.exams.service import lock_exam
 from app.handback import passes, requests
 from app.handback.auth import STUDENT_COOKIE, TheStudent, let_in
 from app.handback.handouts import own_handout
-from app.handback.terms import terms_of
+from app.handback.terms import open_window, terms_of
 from app.web.context import Db
 from app.web.cookies import clear_cookie
 from app.web.fields import Id, Prose
@@ -41,7 +41,8 @@ def sign_out(request: Request) -> Response:
 @router.get("/my/{student_id}")
 def own_page(request: Request, db: Db, holder: TheStudent) -> Response:
     terms = terms_of(db, holder.exam)
-    handout = own_handout(db, holder, terms)
+    if handout := own_handout(db, holder, terms):
+        open_window(db, holder.exam, terms)
     return render(
         request,
         "handback/own.html",
