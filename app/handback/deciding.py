@@ -1,5 +1,6 @@
 """What the two queues of decisions share. A decision is a regrade that a release will tell."""
 
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -9,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, may
 from app.accounts.permissions import Can
-from app.exams.models import Prompt
+from app.exams.models import Prompt, Response
+from app.exams.rubrics import as_ticks
 from app.exams.service import exam_for
 from app.grading.grades import give_one
 from app.grading.verdicts import Verdict, covered_by, require_current
@@ -17,10 +19,14 @@ from app.handback.models import RegradeRequest
 from app.handback.requests import in_state, requests_for
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Grade, Kind
+from app.marks.reading import marks_for
 from app.marks.samples import drawn_in, open_sample
-from app.queues.queue import Queue
+from app.marks.sheets import Sheet
+from app.queues.queue import Card, Queue
 from app.record.models import Action
 from app.record.service import note_of
+from app.releases.amending import is_on_same_scale
+from app.releases.editions import latest_release
 from app.releases.models import Decision
 from app.scoring.arrays import Flags
 
@@ -41,6 +47,25 @@ class DecisionQueue(Queue):
         """The ids of the responses with an open request, the longest waiting first."""
         still_open = self.requests.where(in_state("open")).order_by(RegradeRequest.id)
         return list(self.db.scalars(still_open.with_only_columns(RegradeRequest.response_id)))
+
+    @cached_property
+    def _released(self) -> dict[int, Sheet]:
+        if (release := latest_release(self.db, self.exam)) is None:
+            return {}
+        marks = marks_for(self.db, self.caller, self.exam, freeze_id=release.freeze_id)
+        return {sheet.prompt_id: sheet for sheet in marks.sheets}
+
+    def card_for(self, response: Response, hand: HandMarks, place: int) -> Card:
+        """On a rubric it starts from the ticks as released, unless a person gave others."""
+        card, sheet = (
+            super().card_for(response, hand, place),
+            self._released.get(response.prompt_id),
+        )
+        if card.ticks or sheet is None or not is_on_same_scale(sheet, response.prompt):
+            return card
+        if response.id not in sheet.response or sheet.outcome(response.id) is None:
+            return card
+        return replace(card, ticks=as_ticks(sheet.ticks[sheet.response == response.id][0]))
 
     def untold(self, *, on_request: bool) -> Select[Grade]:
         """This queue's grades, as long as no student has been told of them."""
@@ -64,10 +89,11 @@ class DecisionQueue(Queue):
         """
         hand = hand_marks(self.db, verdict.prompt)
         place = require_current(verdict, hand)
+        is_adjustment = verdict.prompt.rubric is not None and verdict.items is None
         why = "On a student’s request" if request else "Looked at again after others’ requests"
         verdict = verdict._replace(
             kind=Kind.REGRADE,
-            apart=verdict.apart or covered_by(hand, place, self.kind) == 1,
+            apart=verdict.apart or is_adjustment or covered_by(hand, place, self.kind) == 1,
             machine_visible=bool(hand.unsettled[place] or hand.confirmed[place]),
             reason=verdict.reason or why,
         )

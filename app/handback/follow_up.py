@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 
 import numpy as np
 from sqlalchemy import Select, select
@@ -16,11 +15,10 @@ from app.handback.models import RegradeRequest
 from app.marks.hand_marks import HandMarks, hand_marks, is_kept
 from app.marks.learner import pool_of
 from app.marks.models import Grade, Kind
-from app.marks.reading import marks_for, prompt_marks_for
+from app.marks.reading import prompt_marks_for
 from app.marks.roster import NO_ROW
 from app.marks.sheets import Sheet
 from app.queues.queue import Card
-from app.releases.editions import latest_release
 from app.releases.models import Decision
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
 from app.scoring.learner.grouping import ALIKE
@@ -41,13 +39,6 @@ def upheld_in(exam_id: int) -> Select[Grade]:
 
 
 class FollowUp(DecisionQueue):
-    @cached_property
-    def _released(self) -> dict[int, Sheet]:
-        if (release := latest_release(self.db, self.exam)) is None:
-            return {}
-        marks = marks_for(self.db, self.caller, self.exam, freeze_id=release.freeze_id)
-        return {sheet.prompt_id: sheet for sheet in marks.sheets}
-
     def grades(self) -> Select[Grade]:
         return self.untold(on_request=False)
 

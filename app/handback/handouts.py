@@ -4,7 +4,7 @@ A handout holds plain values, so a template can't reach a flag, a grader or a li
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
@@ -148,6 +148,7 @@ def handouts(
     def answer(prompt: Prompt, sheet: Sheet, mark: Mark) -> MarkedAnswer:
         level = next((one for one in sheet.scale if one.points == mark.points), None)
         (text, comment), top = written[mark.response_id], sheet.scale[-1].points
+        outcome = sheet.outcome(mark.response_id)
         return MarkedAnswer(
             response_id=mark.response_id,
             question=prompt.wording,
@@ -158,7 +159,7 @@ def handouts(
             level_name=level.name if level else "",
             marker="confirmed" if mark.confirmed else _MARKERS.get(mark.source, "machine"),
             feedback=level.feedback if level else "",
-            outcome=sheet.outcome(mark.response_id),
+            outcome=outcome if terms.show_missed_items else outcome and replace(outcome, missed=()),
             comment=comment or "",
             model_answer=prompt.reference if terms.show_model_answers else "",
         )

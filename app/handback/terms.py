@@ -21,7 +21,7 @@ def terms_of(db: Session, exam: Exam) -> Terms:
         exam_id=exam.id,
         withdrawn=False,
         show_model_answers=False,
-        show_missed_items=False,
+        show_missed_items=True,
         requests_until=(now() + USUAL_WINDOW).replace(hour=23, minute=59, second=0, microsecond=0),
     )
 

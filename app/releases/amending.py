@@ -69,9 +69,13 @@ def amendment_for(db: Session, caller: Caller, exam: Exam) -> Amendment | None:
 
 
 def is_on_same_scale(released: Sheet, prompt: Prompt) -> bool:
-    """And by the same rubric, whose items a sheet's ticks go with."""
-    ours, theirs = ([one.points for one in scale] for scale in (released.scale, prompt.scale))
-    return ours == theirs and released.rubric == prompt.rubric
+    """And by the same items, which a sheet's ticks go with. Wording may differ."""
+
+    def marking(one: Sheet | Prompt) -> object:
+        items = one.rubric and (one.rubric.ids, one.rubric.tally)
+        return [level.points for level in one.scale], items
+
+    return marking(released) == marking(prompt)
 
 
 def _amended(released: Sheet, live: PromptMarks, decisions: list[Decision]) -> Sheet:

@@ -14,7 +14,7 @@ from app.db import writing
 from app.errors import Conflict
 from app.exams import models
 from app.exams.service import attempts_of, exam_for, response_for
-from app.grading.api.grades import GradeOut
+from app.grading.api.grades import GradeOut, MarkIn
 from app.grading.verdicts import Verdict
 from app.handback import requests
 from app.handback.follow_up import FollowUp
@@ -73,12 +73,14 @@ class RequestOut(BaseModel):
         )
 
 
-class SecondLookIn(BaseModel):
-    points: Points
+class SecondLookIn(MarkIn):
+    """On a rubric, `points` alone are for this student alone."""
+
     apart: bool = Field(default=False, description="True leaves identical answers as they are.")
 
     def verdict(self, response: models.Response) -> Verdict:
-        return Verdict(response.prompt, response.id, self.points, Kind.REGRADE, self.apart)
+        mark = (self.points, Kind.REGRADE, self.apart)
+        return Verdict(response.prompt, response.id, *mark, items=self.items)
 
 
 class DecisionIn(SecondLookIn):

@@ -25,7 +25,7 @@ class HandBackTerms(BaseModel):
 
     withdrawn: bool = Field(default=False, description="Students' pages then show no mark.")
     show_model_answers: bool = False
-    show_missed_items: bool = False
+    show_missed_items: bool = True
     requests_until: AwareDatetime | None = Field(
         default=None,
         gt=datetime(2000, 1, 1, tzinfo=UTC),
