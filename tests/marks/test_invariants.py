@@ -17,7 +17,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from app.exams.models import Prompt
 from app.marks.models import BlindSample, Grade
@@ -82,9 +82,9 @@ class Marking(RuleBasedStateMachine):
         self.cells = {score["id"]: cell for cell, score in self.scores.items()}
 
     def stored(self):
-        ours = select(func.count(), func.max(Grade.id)).join(Prompt)
+        ours = select(Grade.id).join(Prompt).where(Prompt.exam_id == int(self.exam["id"]))
         with self.site.db() as db:
-            return tuple(db.execute(ours.where(Prompt.exam_id == int(self.exam["id"]))).one())
+            return set(db.scalars(ours))
 
     def is_drawn(self, cell):
         twins = {int(self.scores[one]["id"]) for one in self.plain.twins(cell)}
@@ -99,7 +99,8 @@ class Marking(RuleBasedStateMachine):
         if not is_allowed:
             return None
         assert reply.is_success
-        self.actions.append((who, self.stored()[1]))
+        # Later ones may be a file's, which waited for the check that this action finished.
+        self.actions.append((who, min(self.stored() - before)))
         return self.actions[-1][1]
 
     def follow_check(self):

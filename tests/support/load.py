@@ -137,5 +137,5 @@ class Load:
 
 def stored_grades(settings):
     """Those of the kind that the load gives."""
-    given = "SELECT id, response_id, level FROM grades WHERE purpose = 'teach' ORDER BY id"
+    given = "SELECT id, response_id, level FROM grades WHERE kind = 'teach' ORDER BY id"
     return query(settings.database, given)
