@@ -38,8 +38,10 @@ def follow_the_guide(page, api, folder):
     for name, path in (("overview", home), ("review", f"{home}/plan")):
         page.goto(path)
         picture(name)
-    api.work(f"{home}/review", DEMO_TRUTH, 10)
-    api.audit(exam, DEMO_TRUTH, 50)
+    while not api.get(f"{home}/readiness")["ready"]:
+        api.work(f"{home}/review", DEMO_TRUTH, 5)
+    unit = "student" if api.get(f"{home}/overall")["bands"] else "response"
+    api.audit(exam, DEMO_TRUTH, api.get(f"{home}/audit-sizes", unit=unit)["proposed"], unit)
     page.goto(f"{home}/results")
     picture("results")
     page.get_by_role("link", name="Release the marks").click()

@@ -27,6 +27,7 @@ from app.marks.reading import mark_ahead
 from app.queues.api.teach import NEXT_CARD, CardOut, next_card
 from app.scoring.audit.bounds import CONFIDENCE, Standing, Unit
 from app.scoring.audit.signoff import Measure
+from app.scoring.audit.verdict import Outcome
 from app.web.context import Db
 from app.web.fields import Id, Listing, Points
 
@@ -55,6 +56,9 @@ class AuditOut(BaseModel):
     )
     confidence: float = CONFIDENCE
     statement: str | None = Field(description="What is proved, in plain words.")
+    verdict: Outcome | None = Field(description="On the exam's standard; null like the bound.")
+    lean: str | None = Field(description="`harsh` or `kind`, where the machine clearly is.")
+    verdict_statement: str | None = Field(description="Both in plain words.")
     standing: Standing | None = Field(description="The counts behind `lower_bound`.")
     number: int = Field(description="From 1 within the exam.")
     alpha: float = Field(description="The risk that this audit may take: 5% / 2^number.")
@@ -72,6 +76,7 @@ class AuditOut(BaseModel):
         rivals = [one for one in findings if (one.audit.unit, one.audit.prompt_id) == scope]
         strongest = best(rivals)[0] if own and own.standing else own
         standing = strongest.standing if strongest else None
+        verdict = strongest.verdict if strongest else None
         return cls(
             id=audit.id,
             status=sample.status,
@@ -82,6 +87,9 @@ class AuditOut(BaseModel):
             wrong=own.wrong if own else None,
             lower_bound=standing.share_with_late if standing else None,
             statement=strongest.statement if strongest else None,
+            verdict=verdict.outcome if verdict else None,
+            lean=verdict.lean if verdict else None,
+            verdict_statement=verdict.text if verdict else None,
             standing=standing,
             number=audit.number,
             alpha=audit.alpha,

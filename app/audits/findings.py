@@ -11,6 +11,7 @@ from app.accounts.access import Caller
 from app.audits.evidence import Frozen, frozen_by, judged_at
 from app.audits.models import Audit
 from app.audits.service import audits_of, order_of, position_of, unfinished, unit_of
+from app.audits.verdicts import CheckVerdict, verdict_of
 from app.caching import remember
 from app.exams.cohort import Cohort
 from app.exams.models import Exam
@@ -36,6 +37,8 @@ class Finding:
     """The ids of the responses, or students, that it speaks for though nobody has checked them."""
     confirmed: int
     """How many marks in its scope were confirmed with a proposal in view."""
+    verdict: CheckVerdict | None
+    """None, like `standing`, once the freeze has ended."""
 
     @property
     def statement(self) -> str:
@@ -71,7 +74,12 @@ def findings_for(
     current = marks or marks_to_forecast(db, caller, exam)
     version = (current.version, *((one.id, one.sample.freeze.ended_at) for one in closed))
     figures = remember(("findings", exam.id), version, lambda: _figures(db, exam, closed, current))
-    return [Finding(audit, *figures[audit.id]) for audit in done]
+    findings = []
+    for audit in done:
+        wrong, _, standing, *_ = figures[audit.id]
+        verdict = verdict_of(db, exam, current, audit, wrong, standing) if standing else None
+        findings.append(Finding(audit, *figures[audit.id], verdict))
+    return findings
 
 
 def misses_of(db: Session, exam: Exam, audit: Audit, frozen: Frozen) -> set[int]:

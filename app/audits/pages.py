@@ -1,23 +1,21 @@
-"""Starting a check, grading its sample, and reading its result."""
+"""Starting a check, grading its sample, and reading its report."""
 
 from typing import Annotated, Any
 
-from fastapi import Form, Query, Request, Response
+from fastapi import Form, Request, Response
 
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.audits import service
-from app.audits.findings import best, findings_for, withdrawn_from
+from app.audits.findings import best, findings_for
 from app.audits.humans import FEWEST_PAIRS
 from app.audits.queue import AuditQueue
 from app.audits.report import report_for
 from app.audits.service import MAX_SIZE
-from app.audits.sizes import sizes_for
 from app.db import writing
 from app.exams.service import exam_for, prompts_of
-from app.marks.holds import frozen_prompt_ids
-from app.marks.models import Grade, SampleStatus
-from app.marks.reading import mark_ahead, progress_for
+from app.marks.models import Grade
+from app.marks.reading import mark_ahead
 from app.queues.pages.card import add_queue_pages
 from app.scoring.audit.bounds import Unit
 from app.scoring.audit.signoff import SMALLEST_GROUP
@@ -33,39 +31,8 @@ Scope = Unit | Id
 """All responses, all students, or the id of one prompt."""
 
 
-def _unit_and_prompt(scope: Scope) -> tuple[Unit, int | None]:
+def unit_and_prompt(scope: Scope) -> tuple[Unit, int | None]:
     return ("response", scope) if isinstance(scope, int) else (scope, None)
-
-
-@router.get("/exams/{exam_id}/check")
-def check(
-    request: Request,
-    db: Db,
-    caller: SignedIn,
-    exam_id: Id,
-    scope: Scope = "response",
-    size: Annotated[int | None, Query(ge=1, le=MAX_SIZE)] = None,
-) -> Response:
-    exam = exam_for(db, caller, exam_id)
-    audits, prompts = service.audits_of(db, exam), prompts_of(db, exam)
-    findings, progress = findings_for(db, caller, exam), progress_for(db, caller, exam, prompts)
-    open_audit = next((one for one in audits if one.sample.status is SampleStatus.OPEN), None)
-    return render(
-        request,
-        "audits/check.html",
-        exam=exam,
-        prompts=prompts,
-        audits=audits,
-        withdrawn=withdrawn_from(audits),
-        open_audit=open_audit,
-        findings=best(findings),
-        wrong={finding.audit.id: finding.wrong for finding in findings},
-        scope=scope,
-        size=size,
-        sizes=None if open_audit else sizes_for(db, caller, exam, *_unit_and_prompt(scope), size),
-        unmarked=sum(one.unmarked for one in progress),
-        frozen=frozen_prompt_ids(db, exam),
-    )
 
 
 @router.post("/exams/{exam_id}/check")
@@ -79,7 +46,7 @@ def start(
 ) -> Response:
     mark_ahead(db, prompts_of(db, exam_for(db, caller, exam_id, Can.RUN_CHECKS)))
     with writing(db):
-        audit = service.start_audit(db, caller, exam_id, size, *_unit_and_prompt(scope))
+        audit = service.start_audit(db, caller, exam_id, size, *unit_and_prompt(scope))
     return redirect(request, f"/audits/{audit.id}/grade")
 
 

@@ -11,11 +11,10 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.models import User
-from app.audits.evidence import frozen_by, judged_at
+from app.audits.comparison import compared_in
 from app.audits.findings import Finding, findings_for
 from app.audits.humans import BesideHumans, beside_humans
 from app.audits.models import Audit
-from app.audits.service import order_of, unit_of
 from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Student
 from app.exams.scales import listed
@@ -25,7 +24,7 @@ from app.marks.exam_marks import ExamMarks
 from app.marks.models import Grade, Kind, Viewing
 from app.points import from_units
 from app.scoring.arrays import Ints, MarkTable
-from app.scoring.audit import bounds, signoff
+from app.scoring.audit import signoff
 from app.scoring.audit.signoff import Group, Measure
 
 MOST_ATTRIBUTES = 10
@@ -84,20 +83,8 @@ def report_for(db: Session, caller: Caller, exam: Exam, audit: Audit) -> Report:
     finding = next((one for one in findings_for(db, caller, exam) if one.audit is audit), None)
     if finding is None or audit.sample.graded_freeze_id is None:
         raise Conflict("Only a finished check has a report.")
-    checked = frozen_by(db, audit.sample.freeze_id)
-    frozen, table = checked.marks, checked.table
-    graded = judged_at(db, exam, checked, audit.sample.graded_freeze_id)
-    sample = bounds.sample_rows(table, unit_of(audit), order_of(audit)[: audit.size])
-    rows = sample[np.isin(table.response[sample], graded.response[graded.settled])]
-    rows = rows[table.by_machine[rows]]
-    human = graded.level[np.searchsorted(graded.response, table.response[rows])]
-    pairs = (
-        table.scales,
-        table.prompt[rows],
-        _units(table, rows, table.level[rows]),
-        _units(table, rows, human),
-        table.student[rows],
-    )
+    frozen, sample, rows, pairs = compared_in(db, exam, audit)
+    table = frozen.table
     overall = signoff.agreement(*pairs)
     breakdowns = []
     for attribute, labels in _labels(db, exam, frozen, rows).items():
@@ -137,11 +124,6 @@ def _levels_now(prompts: dict[int, Prompt], frozen: ExamMarks, rows: Ints) -> di
             here = rows[table.prompt[rows] == position]
             levels |= zip(table.response[here].tolist(), table.level[here].tolist(), strict=True)
     return levels
-
-
-def _units(table: MarkTable, rows: Ints, levels: Ints) -> Ints:
-    starts = np.cumsum([0, *map(len, table.scales)])
-    return np.asarray(np.concatenate(table.scales)[starts[table.prompt[rows]] + levels])
 
 
 def _labels(db: Session, exam: Exam, frozen: ExamMarks, rows: Ints) -> dict[str, list[str | None]]:

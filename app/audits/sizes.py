@@ -9,6 +9,7 @@ from app.accounts.access import Caller
 from app.audits.evidence import Frozen, frozen_by
 from app.audits.findings import misses_of
 from app.audits.service import audits_of, checked_before, next_number, position_of, series
+from app.audits.verdicts import allowed_wrong, unit_for_standard
 from app.exams.models import Exam
 from app.marks.exam_marks import ExamMarks
 from app.marks.holds import hold_of
@@ -17,6 +18,7 @@ from app.scoring.arrays import Ints
 from app.scoring.audit import audit_size, bounds
 from app.scoring.audit.audit_size import USUAL_SIZES, SizePlan
 from app.scoring.audit.bounds import Unit
+from app.scoring.audit.verdict import size_to_prove
 from app.scoring.review.planner import outlook
 
 CONFIRMED_RIGHT = 0.95
@@ -33,6 +35,8 @@ class Sizes:
     """By the earlier audits that it would continue."""
     plans: list[SizePlan]
     """Sizes and grades count what is still to do; the shares count `checked` too."""
+    proposed: int | None = None
+    """How many more would likely prove the standard, where this kind of audit can."""
 
 
 def sizes_for(
@@ -58,7 +62,11 @@ def sizes_for(
     rate = (
         known / max(checked, known, 1) if is_measured else _error_rate(marks.marks, unit, members)
     )
-    wanted = tuple(checked + more for more in (*USUAL_SIZES, extra_size) if more)
+    proposed = None
+    if unit == unit_for_standard(current.overall_rule) and prompt_id is None:
+        allowed = allowed_wrong(exam, current)
+        proposed = size_to_prove(population, allowed, rate, alpha, checked, known)
+    wanted = tuple(checked + more for more in (*USUAL_SIZES, extra_size, proposed) if more)
     plans = []
     for plan in audit_size.size_plans(marks.table, unit, rate, alpha, wanted, position):
         more = plan.size - checked
@@ -78,7 +86,7 @@ def sizes_for(
                 grades_for_all=plan.grades_for_all - done,
             )
         )
-    return Sizes(number, alpha, population, checked, plans)
+    return Sizes(number, alpha, population, checked, plans, proposed)
 
 
 def _error_rate(marks: ExamMarks, unit: Unit, members: Ints) -> float:

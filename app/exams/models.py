@@ -36,6 +36,8 @@ class Exam(Numbered):
     """Changes with the students and their points from elsewhere."""
     rule: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """A stored `OverallRule`."""
+    standard: Mapped[dict[str, Any] | None]
+    """What the marks must meet to be ready, where the owner has chosen."""
     review_budget: Mapped[int | None]
     review_strategy: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)

@@ -10,6 +10,7 @@ from app.exams.cohort import Cohort
 from app.exams.models import Exam
 from app.points import to_units
 from app.scoring.overall import Rule, SumRule, TableRule
+from app.scoring.review.readiness import Standard
 
 
 class Band(BaseModel):
@@ -111,3 +112,7 @@ class OverallRule(BaseModel):
 
 def rule_of(exam: Exam) -> OverallRule:
     return OverallRule.model_validate(exam.rule)
+
+
+def standard_of(exam: Exam) -> Standard:
+    return Standard(**exam.standard or {})

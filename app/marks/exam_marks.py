@@ -17,7 +17,7 @@ from app.points import to_units
 from app.scoring import overall
 from app.scoring.arrays import Flags, Ints, MarkTable
 from app.scoring.attempts import best_attempts, is_first
-from app.scoring.learner.flags import Flag
+from app.scoring.learner.flags import is_suspect
 
 MissingPoints = Literal["withhold", "ignore"]
 """What to do with the total of a student who lacks an answer, or some of their other points."""
@@ -148,10 +148,8 @@ class ExamMarks:
 
     @cached_property
     def suspect(self) -> Flags:
-        """For each row of `table`: whether the learner asks for a person to read it."""
-        flags, earns = self._column("flags"), self.table.level > 0
-        odd = Flag.OFF_TOPIC | Flag.WORD_HEAP | Flag.PASTED
-        return np.asarray((flags & Flag.AT_ODDS.value > 0) | (earns & (flags & odd.value > 0)))
+        """For each row of `table`."""
+        return is_suspect(self._column("flags"), self.table.level)
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.exams.models import Prompt
-from app.exams.overall import OverallRule
 from app.marks.sheets import Sheet
 from app.scoring.arrays import SETTLED, Source
 from app.scoring.learner.curve import CurvePoint, expected_gain
@@ -15,8 +14,8 @@ GOOD_ENOUGH = 0.95
 FEWEST_GRADES = 15
 """Before that, the forecast is too rough to stop on."""
 NEXT_GRADES = 10
-LEAST_GAIN = 1 / 3
-"""Other marks put right by a grade. Below it, review does more: it aims at overall grades."""
+LEAST_GAIN = 1.5
+"""Other marks put right by a grade. Below it, review does more, and teaches as it goes."""
 
 
 @dataclass(frozen=True)
@@ -93,21 +92,7 @@ def progress_of(prompt: Prompt, sheet: Sheet) -> PromptProgress:
     )
 
 
-def gains_most(progress: list[PromptProgress], rule: OverallRule) -> PromptProgress | None:
-    """The question to teach next: one without marks, or else where most points are put right."""
-
-    def points_per_grade(one: PromptProgress) -> float:
-        scale = one.prompt.scale
-        step = (scale[-1].points - scale[0].points) / (len(scale) - 1)
-        return one.marks_per_grade * float(step * rule.weight_of(one.prompt.id))
-
-    lacking = next((one for one in progress if one.unmarked), None)
-    return lacking or max(progress, key=points_per_grade, default=None)
-
-
-def exam_forecast(progress: list[PromptProgress]) -> Forecast | None:
-    """None until every question has one."""
-    forecasts = [one.forecast for one in progress if one.forecast]
-    if len(forecasts) < len(progress):
-        return None
-    return combine(forecasts, [one.answers for one in progress])
+def to_teach(progress: list[PromptProgress]) -> list[PromptProgress]:
+    """Where teaching pays, most urgent first: those without marks, then a few grades at a time."""
+    wanted = [one for one in progress if not one.is_taught]
+    return sorted(wanted, key=lambda one: (not one.unmarked, one.graded // NEXT_GRADES))

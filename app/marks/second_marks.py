@@ -80,3 +80,18 @@ def _still_marked(hand: HandMarks, response_id: int, scope: Scope) -> int | None
 def second_offer(db: Session, caller: Caller, response: Response) -> Offer | None:
     offer = db.get(Offer, (response.id, caller.id), populate_existing=True)
     return offer if offer and offer.kind is Kind.SECOND else None
+
+
+def unsettled_pairs(db: Session, exam: Exam) -> list[Pair]:
+    """Any grade that an owner gives it after the second mark settles it, but not an upload."""
+
+    def is_settled(pair: Pair) -> bool:
+        hand = hand_marks(db, pair.prompt)
+        grade = hand.grade_at(hand.roster.whereabouts[pair.response_id][1])
+        is_owners = grade and grade.by_owner and grade.kind is not Kind.IMPORT
+        return bool(grade and is_owners and grade.id > pair.second_grade_id)
+
+    def differs(pair: Pair) -> bool:
+        return pair.first != pair.second or len(set(pair.ticks) - {None}) > 1
+
+    return [one for one in pairs_of(db, exam) if differs(one) and not is_settled(one)]

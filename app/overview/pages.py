@@ -16,8 +16,10 @@ from app.exams.models import ExamStatus
 from app.marks.blindness import is_blind
 from app.marks.holds import frozen_prompt_ids
 from app.marks.reading import progress_for
-from app.overview.summary import summary_of
-from app.planning.models import AgreedSplit
+from app.overview.summary import ExamSummary
+from app.queues.pages.card import add_queue_pages
+from app.queues.pages.review import describe_review
+from app.readiness.queue import UntilReadyQueue
 from app.web.context import Db
 from app.web.fields import Id, Name
 from app.web.pages import from_htmx, page_router, redirect, render, templates
@@ -52,7 +54,7 @@ def home(request: Request, db: Db, caller: SignedIn, page: PageNumber = 1) -> Re
 def standing(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     """Fetched by each card on the home page, which then need not wait for any exam's marks."""
     exam = service.exam_for(db, caller, exam_id, ready=False)
-    summary = summary_of(db, caller, exam) if exam.status is ExamStatus.READY else None
+    summary = ExamSummary(db, caller, exam) if exam.status is ExamStatus.READY else None
     return render(request, "overview/_standing.html", exam=exam, summary=summary)
 
 
@@ -63,14 +65,28 @@ def exam_page(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respon
         return redirect(request, request.url.path)
     if exam.status is not ExamStatus.READY:
         return render(request, "overview/preparing.html", exam=exam)
-    return render(request, "overview/exam.html", exam=exam, summary=summary_of(db, caller, exam))
+    return render(request, "overview/exam.html", exam=exam, summary=ExamSummary(db, caller, exam))
+
+
+@router.get("/exams/{exam_id}/readiness")
+def readiness(
+    request: Request, db: Db, caller: SignedIn, exam_id: Id, brief: bool = False
+) -> Response:
+    """For the queue, which fetches it once the next answer is on screen."""
+    exam = service.exam_for(db, caller, exam_id)
+    template = "overview/_brief.html" if brief else "overview/_lead.html"
+    return render(request, template, exam=exam, summary=ExamSummary(db, caller, exam))
+
+
+add_queue_pages(
+    router, "/exams/{id}/continue", UntilReadyQueue, "queues/review.html", describe_review
+)
 
 
 @router.get("/prompts/{prompt_id}/teach/advice")
 def advice(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Response:
     """Fetched after the next answer is on screen, since it takes marking the whole question."""
     exam, prompt = service.prompt_for(db, caller, prompt_id)
-    split = db.get(AgreedSplit, exam.id)
     return render(
         request,
         "queues/_advice.html",
@@ -79,7 +95,6 @@ def advice(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Respons
         if is_blind(db, caller, exam)
         else progress_for(db, caller, exam, [prompt])[0],
         frozen=prompt.id in frozen_prompt_ids(db, exam),
-        planned=split.grades_for(prompt.id) if split else None,
     )
 
 

@@ -19,6 +19,7 @@ from app.scoring.overall import NO_GRADE, complete
 from app.scoring.review.reward import why
 
 RANDOM_BATCH = "random-batch"
+TEACHING = "teaching"
 
 
 class PickReason(BaseModel):

@@ -38,27 +38,32 @@ class TeachQueue(Queue):
         return super().grades().where(Grade.prompt_id == self.prompt.id)
 
     def next_id(self, avoid: Ints) -> int | None:
-        hand = hand_marks(self.db, self.prompt)
-        roster = hand.roster
-        waiting = hand.left_open & ~roster.twins_of(avoid)
-        if (begun := np.flatnonzero(waiting & hand.half_judged)).size:
-            return int(roster.response[self._likeliest(hand, begun)])
-        if (available := roster.rows_with(waiting & ~hand.apart)).any():
-            model = model_of(self.db, self.prompt, hand)
-            rng = np.random.default_rng([self.prompt.seed, len(hand.taught_rows)])
-            (row,) = STRATEGIES[self.prompt.strategy](model, available, 1, rng)
-            waiting &= (roster.row == row) & ~hand.apart
-        return int(roster.response[waiting][0]) if waiting.any() else None
+        return next_to_teach(self.db, self.prompt, avoid)
 
-    def _likeliest(self, hand: HandMarks, places: Ints) -> int:
-        """The quick pass: of these, the one that most likely meets an item not yet judged."""
-        ticker = ticker_of(self.db, self.prompt, hand, even_unready=True)
-        rows = hand.roster.row[places]
-        if ticker is None or (rows == NO_ROW).any():
-            return int(places[rows.argmin()])
-        is_open = hand.ticks[places] == NO_LEVEL
-        chances = [
-            ticker.items[item].predict(rows).probabilities[:, 1] * is_open[:, item]
-            for item in np.flatnonzero(is_open.any(axis=0))
-        ]
-        return int(places[np.max(chances, axis=0).argmax()])
+
+def next_to_teach(db: Session, prompt: Prompt, avoid: Ints) -> int | None:
+    hand = hand_marks(db, prompt)
+    roster = hand.roster
+    waiting = hand.left_open & ~roster.twins_of(avoid)
+    if (begun := np.flatnonzero(waiting & hand.half_judged)).size:
+        return int(roster.response[_likeliest(db, prompt, hand, begun)])
+    if (available := roster.rows_with(waiting & ~hand.apart)).any():
+        model = model_of(db, prompt, hand)
+        rng = np.random.default_rng([prompt.seed, len(hand.taught_rows)])
+        (row,) = STRATEGIES[prompt.strategy](model, available, 1, rng)
+        waiting &= (roster.row == row) & ~hand.apart
+    return int(roster.response[waiting][0]) if waiting.any() else None
+
+
+def _likeliest(db: Session, prompt: Prompt, hand: HandMarks, places: Ints) -> int:
+    """The quick pass: of these, the one that most likely meets an item not yet judged."""
+    ticker = ticker_of(db, prompt, hand, even_unready=True)
+    rows = hand.roster.row[places]
+    if ticker is None or (rows == NO_ROW).any():
+        return int(places[rows.argmin()])
+    is_open = hand.ticks[places] == NO_LEVEL
+    chances = [
+        ticker.items[item].predict(rows).probabilities[:, 1] * is_open[:, item]
+        for item in np.flatnonzero(is_open.any(axis=0))
+    ]
+    return int(places[np.max(chances, axis=0).argmax()])

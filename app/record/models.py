@@ -56,6 +56,7 @@ class Action(StrEnum):
     READER_AGREED = "reader agreed to"
     READER_STOPPED = "reader stopped"
     READINGS_CHANGED = "readings changed"
+    STANDARD_CHANGED = "standard changed"
     ASSIGNED = "question assigned"
     SECOND_MARKING_SET = "second marking set"
     EXAM_DELETED = "exam deleted"

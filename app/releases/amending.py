@@ -17,7 +17,15 @@ from app.marks.pins import pin_amended
 from app.marks.reading import PromptMarks, prompt_marks_for
 from app.marks.sheets import AMENDED, Sheet
 from app.releases.changes import Change, changes_between
-from app.releases.editions import LATEST, LIVE, Edition, edition_for, latest_release, proven_by
+from app.releases.editions import (
+    LATEST,
+    LIVE,
+    Edition,
+    edition_for,
+    latest_release,
+    proven_by,
+    stored_verdict,
+)
 from app.releases.models import Decision, Release
 from app.releases.service import pending_decisions, publish
 from app.tables import random_stamp
@@ -111,7 +119,8 @@ def release_decisions(db: Session, caller: Caller, exam: Exam, shown: str | None
     if _tell_the_same(edition, live):
         edition = replace(edition, stamp=live.stamp)
     freeze = pin_amended(db, amendment.base.freeze_id, edition.marks.sheets)
-    return publish(db, caller, edition, freeze, NOTE, amendment.decisions)
+    verdict = stored_verdict(amendment.base)
+    return publish(db, caller, edition, freeze, NOTE, amendment.decisions, verdict)
 
 
 def _tell_the_same(one: Edition, other: Edition) -> bool:

@@ -18,6 +18,8 @@ from app.exams.service import prompts_of
 from app.marks.blindness import Way
 from app.marks.exam_marks import ExamMarks, fingerprint
 from app.marks.reading import marks_for
+from app.readiness.service import readiness_of
+from app.readiness.words import ReadyVerdict, verdict_on
 from app.record.service import note_export
 from app.releases.models import Release, ReleasedComment
 from app.scoring.arrays import Ints
@@ -147,3 +149,14 @@ def _prompts(db: Session, exam: Exam, marks: ExamMarks) -> list[Prompt]:
 def _vouched(findings: list[Finding], unit: Unit) -> Ints:
     parts = [finding.vouched for finding in findings if finding.audit.unit == unit]
     return np.unique(np.concatenate([np.zeros(0, np.int64), *parts]))
+
+
+def verdict_for(db: Session, caller: Caller, edition: Edition) -> ReadyVerdict | None:
+    """As it was at a release, or as it is now."""
+    if edition.release is None:
+        return verdict_on(readiness_of(db, caller, edition.exam))
+    return stored_verdict(edition.release)
+
+
+def stored_verdict(release: Release) -> ReadyVerdict | None:
+    return ReadyVerdict.model_validate(release.verdict) if release.verdict else None

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sqlalchemy.orm import Session
 
+from app.accounts.access import Caller
 from app.formats.spreadsheets import (
     CSV_MEDIA_TYPE,
     XLSX_MEDIA_TYPE,
@@ -15,7 +16,8 @@ from app.formats.spreadsheets import (
     xlsx_bytes,
 )
 from app.marks.exam_marks import MissingPoints
-from app.releases.editions import Edition
+from app.readiness.words import ReadyVerdict
+from app.releases.editions import Edition, stored_verdict, verdict_for
 from app.releases.lines import StudentLine, answer_lines, student_lines
 
 Table = Literal["marks", "totals"]
@@ -40,16 +42,27 @@ def described(table: Table, format: Format) -> str:
 
 
 def export(
-    db: Session, edition: Edition, table: Table, format: Format, missing_points: MissingPoints
+    db: Session,
+    caller: Caller,
+    edition: Edition,
+    table: Table,
+    format: Format,
+    missing_points: MissingPoints,
 ) -> Export:
     students = student_lines(db, edition, missing_points=missing_points)
     if table == "marks":
         name, sheet = edition.title, _by_answer(db, edition, students)
     else:
         name, sheet = f"{edition.title}, by student", _by_student(edition, students)
+    released = edition.release and stored_verdict(edition.release)
+    if released and not released.ready:
+        # A CSV file has nowhere else to say so, and rows get copied without their sheet.
+        rows = ([*row, released.as_released] for row in sheet.rows)
+        sheet = Sheet(sheet.name, [*sheet.header, "verdict"], rows)
     if format == "csv":
         return Export(f"{name}.csv", CSV_MEDIA_TYPE, csv_chunks(sheet.header, sheet.rows))
-    return Export(f"{name}.xlsx", XLSX_MEDIA_TYPE, [xlsx_bytes([sheet, _about(edition)])])
+    about = _about(edition, verdict_for(db, caller, edition))
+    return Export(f"{name}.xlsx", XLSX_MEDIA_TYPE, [xlsx_bytes([sheet, about])])
 
 
 def _overall(line: StudentLine) -> tuple[Cell, ...]:
@@ -100,7 +113,7 @@ def _by_student(edition: Edition, students: Iterable[StudentLine]) -> Sheet:
     return Sheet("Students", [*header, "feedback"], map(row, students))
 
 
-def _about(edition: Edition) -> Sheet:
+def _about(edition: Edition, verdict: ReadyVerdict | None) -> Sheet:
     release = edition.release
     when = f"Released {release.created_at:%Y-%m-%d %H:%M} UTC." if release else "Not a release."
     statements = [proof.statement for proof in edition.proofs]
@@ -108,4 +121,7 @@ def _about(edition: Edition) -> Sheet:
         statements = [UNCHECKED]
     if confirmed := int(edition.marks.confirmed.sum()):
         statements.append(f"Marks that were confirmed with a proposal in view: {confirmed:,}.")
+    if verdict:
+        said = verdict.as_released if release else verdict.statement
+        statements += [said, f"The standard: {verdict.standard}", *verdict.checks]
     return Sheet("About", [edition.title], [[line] for line in (when, *statements)])

@@ -24,6 +24,8 @@ class Release(Numbered):
     note: Mapped[str]
     audits: Mapped[list[Any]]
     """What the audits proved at the time, as stored `Proof`s."""
+    verdict: Mapped[dict[str, Any] | None]
+    """A stored `ReadyVerdict`. Releases from before there were any have none."""
     arrays: Mapped[bytes] = mapped_column(deferred=True)
     """An `Edition`'s `audited` and `audited_students`."""
     stamp: Mapped[str]

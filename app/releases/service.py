@@ -11,6 +11,8 @@ from app.grading.freezing import pin_for_release
 from app.marks.blindness import refuse_auditor
 from app.marks.hand_marks import is_kept
 from app.marks.models import Freeze, Grade
+from app.readiness.service import readiness_of
+from app.readiness.words import ReadyVerdict, verdict_on
 from app.record.models import Action
 from app.record.service import note_of
 from app.releases.changes import Change, changes_between
@@ -25,17 +27,30 @@ from app.releases.models import Decision, Release, ReleasedComment
 
 
 def release(
-    db: Session, caller: Caller, exam: Exam, note: str, shown: str | None = None
+    db: Session,
+    caller: Caller,
+    exam: Exam,
+    note: str,
+    shown: str | None = None,
+    *,
+    accepted: bool = True,
 ) -> Release:
-    """Needs `writing` and the exam's lock. `shown` is the stamp of the marks that were meant."""
+    """Needs `writing` and the exam's lock. `shown` is the stamp of the marks that were meant.
+
+    Marks that are not ready go out only if the risk is `accepted`.
+    """
     edition, last = edition_for(db, caller, exam, LIVE, "exported"), latest_release(db, exam)
     if shown not in (None, edition.stamp):
         raise Conflict("The marks have changed since this page was shown. Reload to see how.")
     if last and last.stamp == edition.stamp:
         raise Conflict(f"Nothing has changed since release {last.number}.")
-    return publish(
-        db, caller, edition, pin_for_release(db, exam), note, pending_decisions(db, exam)
-    )
+    verdict = verdict_on(readiness_of(db, caller, exam))
+    if not (verdict.ready or accepted):
+        raise Conflict(
+            f"Nothing was released. {verdict.statement} To release all the same, accept that risk."
+        )
+    freeze, told = pin_for_release(db, exam), pending_decisions(db, exam)
+    return publish(db, caller, edition, freeze, note, told, verdict)
 
 
 def pending_decisions(db: Session, exam: Exam) -> list[Decision]:
@@ -46,7 +61,13 @@ def pending_decisions(db: Session, exam: Exam) -> list[Decision]:
 
 
 def publish(
-    db: Session, caller: Caller, edition: Edition, freeze: Freeze, note: str, told: list[Decision]
+    db: Session,
+    caller: Caller,
+    edition: Edition,
+    freeze: Freeze,
+    note: str,
+    told: list[Decision],
+    verdict: ReadyVerdict | None,
 ) -> Release:
     """The one way that marks reach students. `freeze` pins the edition's."""
     exam, last = edition.exam, latest_release(db, edition.exam)
@@ -57,6 +78,7 @@ def publish(
         user_id=caller.id,
         note=note,
         audits=edition.proofs,
+        verdict=verdict.model_dump() if verdict else None,
         arrays=pack(audited=edition.audited, audited_students=edition.audited_students),
         stamp=edition.stamp,
         changes=len(changes_in(db, caller, edition)),
@@ -70,7 +92,8 @@ def publish(
     for decision in told:
         decision.release_id = made.id
     decided = f", with decisions: {len(told):,}" if told else ""
-    note_of(db, exam, Action.RELEASED, f"release {made.number}{decided}")
+    early = ", early" if verdict and not verdict.ready else ""
+    note_of(db, exam, Action.RELEASED, f"release {made.number}{early}{decided}")
     return made
 
 

@@ -199,6 +199,20 @@ def overall(table: MarkTable, rule: Rule) -> Ints:
     return grade_of(fine_totals(table, rule), rule)
 
 
+def lowest_band(table: MarkTable, rule: Rule) -> int:
+    """The band that fails. Where the first cut is at the bottom, the band below it is empty."""
+    if isinstance(rule, TableRule):
+        return int(rule.bands.min())
+    least = max(0, int(level_worth(table, rule)[:, 0].sum()) // UNITS_PER_POINT)
+    return int(len(rule.cuts) > 1 and rule.cuts[0] <= least)
+
+
+def in_lowest_band(table: MarkTable, rule: Rule, grades: Ints) -> Flags:
+    """Nobody is, under a rule without bands."""
+    lowest = NO_GRADE if rule.grid is None else lowest_band(table, rule)
+    return np.asarray((grades > NO_GRADE) & (grades <= lowest))
+
+
 def complete(table: MarkTable) -> Flags:
     """The students who have a mark for each of their responses."""
     return ~students_with(table, table.level == NO_LEVEL)

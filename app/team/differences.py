@@ -20,7 +20,7 @@ from app.grading.verdicts import Verdict, covered_by
 from app.marks.hand_marks import hand_marks
 from app.marks.models import Grade, Kind
 from app.marks.resolution import UNGRADED, Given
-from app.marks.second_marks import Pair, pairs_of
+from app.marks.second_marks import Pair, unsettled_pairs
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,6 @@ class Difference:
     covers: int
     first_ticks: Ticks | None
     second_ticks: Ticks | None
-
-
-def unsettled_pairs(db: Session, exam: Exam) -> list[Pair]:
-    """Any grade that an owner gives it after the second mark settles it, but not an upload."""
-
-    def is_settled(pair: Pair) -> bool:
-        grade = _standing(db, pair)[1]
-        is_owners = grade and grade.by_owner and grade.kind is not Kind.IMPORT
-        return bool(grade and is_owners and grade.id > pair.second_grade_id)
-
-    def differs(pair: Pair) -> bool:
-        ticks = set(pair.ticks) - {None}
-        return pair.first != pair.second or len(ticks) > 1
-
-    return [one for one in pairs_of(db, exam) if differs(one) and not is_settled(one)]
 
 
 def _standing(db: Session, pair: Pair) -> tuple[int, Given | None]:

@@ -13,12 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from app.resources import resource_dir
 from app.web.cookies import clear_cookie, read_cookie, set_cookie
 from app.web.csrf import SESSION_COOKIE, browser_secret, check_csrf, csrf_token
+from app.wording import counted
 
 NOTICE_COOKIE = "markbound_notice"
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def percent(share: float) -> str:

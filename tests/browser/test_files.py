@@ -47,6 +47,7 @@ def test_from_an_lms_export_to_its_gradebook(page, api):
     press(page, "Merge into the exam")
 
     page.goto(f"{home}/releases")
+    page.get_by_label("I accept the risk").check()
     press(page, "Release the marks")
     assert_accessible(page)
     page.get_by_role("link", name="Fill in a gradebook").click()

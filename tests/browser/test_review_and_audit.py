@@ -32,7 +32,7 @@ def test_from_the_rule_through_review_to_a_report(page, api):
     page.goto(f"{marked.home}/check")
     page.get_by_label("What to prove").select_option("student")
     page.get_by_label("Students to check").fill("2")
-    page.get_by_role("button", name="Freeze the marks and start").click()
+    page.get_by_role("button", name="Start the check").click()
     expect(page.locator("#queue")).to_be_visible()
     api.work(f"/audits/{api.items(f'{marked.home}/audits')[0]['id']}", marked.truth)
     page.reload()

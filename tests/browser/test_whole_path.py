@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from app.scoring.text.twins import twin_key
 from app.uploads.demo import demo_rows
-from tests.support.api import long_csv
+from tests.support.api import Api, long_csv
 from tests.support.browser import press_and_wait, watched_page
 from tests.support.server import PASSWORD, Server
 from tests.support.site import DEMO_TRUTH
@@ -50,29 +50,27 @@ def test_from_first_visit_to_checked_marks(chromium, settings):
         assert page.locator(".answer").inner_text() != first
         press_and_wait(page, "u")
         assert page.locator(".answer").inner_text() == first
-        grade_shown(page, 14)
-        page.get_by_role("link", name="Next question").click()
-        expect(page.locator(".question")).to_have_text("Plant food")
-        grade_shown(page, 10)
+        grade_shown(page, 20)
+        expect(page.locator(".readiness")).to_contain_text("more answers")
 
-        page.get_by_role("link", name="Review", exact=True).click()
-        page.locator("[name=amount]").fill("3")
-        page.get_by_role("button", name="Start reviewing").click()
-        expect(page.get_by_text("0 reviewed, 3 left")).to_be_visible()
-        grade_shown(page, 3)
-        page.get_by_role("link", name="Continue").click()
-        expect(page.get_by_text("3 spent of 3")).to_be_visible()
+        # The rest by REST, since a card takes a third of a second here.
+        api = Api(server.client(server.run("token", "create", "admin@example.org").strip()))
+        home = f"/exams/{api.items('/exams')[0]['id']}"
+        while not api.get(f"{home}/readiness")["ready"]:
+            api.work(f"{home}/review", DEMO_TRUTH, 5)
+        page.reload()
+        expect(page.locator(".verdict")).to_contain_text("Ready:")
 
         page.get_by_role("link", name="Continue").click()
         page.locator("[name=size]").fill("12")
-        page.get_by_role("button", name="Freeze the marks and start").click()
+        page.get_by_role("button", name="Start the check").click()
         expect(page.get_by_text("0 of 12 answers graded")).to_be_visible()
         grade_shown(page, 12)
-        sentence = page.locator(".sentence").inner_text()
+        sentence = page.locator("p.sentence").inner_text()
         assert re.match(r"With 95% confidence, at least \d+% of these marks", sentence)
 
         page.get_by_role("link", name="Results", exact=True).click()
-        expect(page.locator(".sentence")).to_have_text(sentence)
+        expect(page.locator("p.sentence")).to_have_text(sentence)
         with page.expect_download() as download:
             page.locator("a[href*='/marks.csv']").click()
         marks = list(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))

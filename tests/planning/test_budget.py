@@ -1,19 +1,18 @@
-import re
+from dataclasses import replace
 from typing import get_args
 
 import pytest
 
 from app.accounts.models import Role
 from app.exams.models import Prompt
-from app.exams.overall import OverallRule
-from app.marks.progress import PromptProgress, gains_most
-from app.planning.pace import pace_from
+from app.marks.progress import PromptProgress, to_teach
 from app.planning.planner import StrategyName
+from app.queues.pace import pace_from
 from app.scoring.learner.forecast import Forecast
 from app.scoring.review import planner
 from app.scoring.review.reward import STRATEGIES
 from tests.support.marked_exam import MarkedExam, put_history
-from tests.support.site import DEMO_ANSWERS
+from tests.support.site import DEMO_ANSWERS, DEMO_TRUTH
 
 
 @pytest.fixture(autouse=True)
@@ -26,10 +25,6 @@ def marked(teacher):
     marked = MarkedExam(students=40).upload(teacher)
     put_history(teacher, marked)
     return marked
-
-
-def next_step(person, home):
-    return re.search(r'href="([^"]+)">Continue', person.page(home))[1]
 
 
 def test_a_budget_is_a_count_a_share_minutes_or_a_goal(site, teacher, marked):
@@ -72,44 +67,44 @@ def test_each_strategy_is_used_and_its_reason_is_told_only_after_the_grade(teach
     assert f"from <bdi>{told['grade']}</bdi> to <bdi>{told['other_grade']}</bdi>" in page
 
 
-def test_continue_follows_an_agreed_split(teacher, marked):
-    split = teacher.get(f"{marked.home}/review/split", grades=80)
-    assert (split["teaching"], split["review"], split["audit"]) == ({}, 60, 20)
-    shown = teacher.page(f"{marked.home}/plan/forecast", amount=80, unit="answers")
-    assert "Your choice" in shown and "Follow this plan" in shown
-
-    teacher.submit(f"{marked.home}/plan/split", grades=80, strategy="look-ahead")
-    assert teacher.get(f"{marked.home}/review/budget")["left"] == 60
-    assert next_step(teacher, marked.home) == f"{marked.home}/review"
-
-
-def test_a_split_sends_effort_to_teaching_while_that_pays(teacher):
-    exam = teacher.taught_exam(each=4)
-    home = f"/exams/{exam['id']}"
-    teaching = teacher.get(f"{home}/review/split", grades=30)["teaching"]
-    teacher.submit(f"{home}/plan/split", grades=30, strategy="look-ahead")
-    assert next_step(teacher, home) in {f"/prompts/{prompt_id}/teach" for prompt_id in teaching}
-    assert teacher.get(f"{home}/review/budget")["left"] == 30 - sum(teaching.values())
-
-
-def test_a_small_class_is_sent_to_mark_everything(teacher):
-    exam = teacher.upload(DEMO_ANSWERS[:20], levels="0,1,2")
-    prompt = exam["prompts"][0]["id"]
-    assert next_step(teacher, f"/exams/{exam['id']}") == f"/prompts/{prompt}/groups"
-
-
 def progress(prompt_id, graded, right):
     prompt = Prompt(id=prompt_id, levels=[{"points": 0}, {"points": 10_000}])
     forecast = Forecast(right, right - 0.05, right + 0.05)
     return PromptProgress(prompt, 1000, graded, graded, 1000 - graded, 0, 0, 0, forecast, forecast)
 
 
-def test_teaching_goes_where_it_gains_most_and_stops_when_it_no_longer_pays():
-    easy, hard = progress(1, 30, 0.9), progress(2, 30, 0.6)
-    assert gains_most([easy, hard], OverallRule()) is hard
-    assert gains_most([easy, hard], OverallRule(weights={1: 10})) is easy
-    assert not hard.is_taught
-    assert progress(2, 400, 0.75).is_taught
+def test_teaching_starts_where_there_are_no_marks_and_stops_when_it_no_longer_pays():
+    easy, hard, new = progress(1, 30, 0.95), progress(2, 30, 0.6), progress(3, 5, 0.6)
+    unmarked = replace(progress(4, 12, 0.5), by_model=0, unmarked=988)
+    assert to_teach([easy, hard, new, unmarked]) == [unmarked, new, hard]
+    assert progress(2, 100, 0.6).is_taught
+
+
+def test_a_split_shares_grades_between_teaching_review_and_an_audit(teacher, marked):
+    split = teacher.get(f"{marked.home}/review/split", grades=80)
+    assert (split["teaching"], split["review"], split["audit"]) == ({}, 60, 20)
+    split = teacher.get(f"/exams/{teacher.taught_exam(each=4)['id']}/review/split", grades=30)
+    assert 0 < sum(split["teaching"].values()) == 30 - split["review"]
+
+
+def test_a_budget_never_has_more_left_than_there_is_to_grade(teacher, marked):
+    assert teacher.put(f"{marked.home}/review/budget", count=5000)["left"] == 120
+    for path in ("", "/plan", "/review"):
+        assert "5,000" not in teacher.page(marked.home + path)
+
+
+def test_nothing_is_forecast_before_every_question_has_marks(teacher):
+    exam = teacher.upload(DEMO_ANSWERS, levels="0,1,2")
+    home = f"/exams/{exam['id']}"
+    teacher.work(f"/prompts/{exam['prompts'][0]['id']}", DEMO_TRUTH, 10)
+
+    assert teacher.get(f"{home}/review/forecast") == {"now": None, "budgets": [], "curves": {}}
+    assert teacher.get(f"{home}/review/split", grades=50)["expected"] is None
+    assert teacher.client.put(f"{home}/review/budget", json={"goal": 0.9}).status_code == 409
+    assert "%" not in teacher.page(f"{home}/plan/forecast", amount=50, unit="answers")
+    found = teacher.get(f"{home}/readiness")
+    assert (found["ready"], found["expected_wrong"], found["grades_needed"]) == (False, None, None)
+    assert found["reasons"] == ["239 answers have no mark yet."]
 
 
 def test_pace_leaves_out_breaks():

@@ -26,7 +26,7 @@ def test_history_sets_confidence_and_steers_review_but_changes_no_mark(teacher):
     assert pairs(teacher, marked) == [270, 0]
     assert "100% of 90 past answers" in teacher.page(f"{marked.home}/other-system")
     overview = teacher.page(marked.home)
-    assert "of marks right" in overview and "Say how much time" in overview
+    assert "Not ready: about" in overview and "Grade the answers that matter" in overview
 
 
 def test_frozen_confidence_stays_until_the_freeze_ends(teacher):

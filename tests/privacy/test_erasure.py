@@ -28,7 +28,7 @@ REWRITTEN_OR_DISCARDED = {
 }
 HOLDS_NO_STUDENT = {
     *("courses", "users", "memberships", "identities", "invitations", "credentials", "guesses"),
-    *("exams", "prompts", "origins", "agreed_splits", "assignments", "frozen_sheets", "auditors"),
+    *("exams", "prompts", "origins", "assignments", "frozen_sheets", "auditors"),
     *("viewings", "events", "second_markings"),
     "hand_back_terms",
     *("readers", "reader_consents"),

@@ -51,7 +51,7 @@ def test_a_teachers_time_goes_to_what_the_key_leaves_open(teacher, queue):
     truth = {(f"s{n}", "Q"): 1 for n in range(7)}
     cards = teacher.work(path if queue == "teach" else f"/exams/{exam['id']}/review", truth)
     assert {card["text"] for card in cards} == {"fifteen m/s", "15"}
-    assert "Check the machine’s marks" in teacher.page(f"/exams/{exam['id']}")
+    assert "Next: Check a sample" in teacher.page(f"/exams/{exam['id']}")
     teacher.page(f"/exams/{exam['id']}/plan/forecast", amount=5, unit="answers")
 
 

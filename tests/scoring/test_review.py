@@ -8,6 +8,7 @@ import pytest
 from app.scoring.arrays import NO_LEVEL
 from app.scoring.overall import TableRule, overall
 from app.scoring.review import lookahead
+from app.scoring.review.lookahead import Stakes
 from app.scoring.review.rehearsal import graded, rehearse, right_grades
 from app.scoring.review.reward import STRATEGIES, look_ahead, next_review, why
 from tests.scoring.mark_tables import (
@@ -100,7 +101,20 @@ def test_look_ahead_finds_the_student_whom_only_two_corrections_move():
 
     assert STRATEGIES["reward"].value(table, rule, np.arange(6)) == pytest.approx([0.001] * 6)
     assert next_review(table, rule, "look-ahead", 0) in (3, 4)
-    assert look_ahead(table, rule, np.arange(6)).max() == pytest.approx(0.4 * 0.4 / 2, abs=0.01)
+    gain = look_ahead(table, rule, np.arange(6), stakes=Stakes(too_low=1, failed=0)).max()
+    assert gain == pytest.approx(0.4 * 0.4 / 2, abs=0.01)
+
+
+@pytest.mark.parametrize("cuts", [[], [1, 2, 3]])
+def test_a_grade_too_low_comes_before_a_likelier_one_too_high(cuts):
+    table = table_of([[[0, 0, 0.35, 0.65]], [[0, 0, 0.68, 0.32]]])
+    assert next_review(table, sum_rule(1, cuts=cuts), "look-ahead", 0) == 1
+
+
+@pytest.mark.parametrize("cuts", [[1, 2], [0, 1, 2]])
+def test_a_wrong_fail_comes_before_a_likelier_grade_too_low(cuts):
+    table = table_of([[[0, 0.6, 0.4]], [[0.75, 0.25, 0]]])
+    assert next_review(table, sum_rule(1, cuts=cuts), "look-ahead", 0) == 1
 
 
 def test_look_ahead_drops_a_student_once_a_grade_has_decided_them():

@@ -11,7 +11,7 @@ from app.answers.picks import Outcome, Pick, Seen
 from app.errors import Invalid, Refusal
 from app.grading.verdicts import OutOfDate, OwnersMark
 from app.marks.samples import InOpenCheck
-from app.web.pages import counted
+from app.wording import counted
 
 _SEEN = r"(\d{1,18}):(\d{1,9}):(\d{1,18}):([01])"
 _PICK = re.compile(_SEEN + r"=(?:(-?\d{1,5}(?:\.\d{1,4})?)|\[((?:\d{1,18},? ?){0,99}+)\])")

@@ -19,7 +19,8 @@ from app.formats.numbers import parse_points
 from app.marks.holds import frozen_prompt_ids
 from app.web.context import Db
 from app.web.fields import Id
-from app.web.pages import counted, page_router, redirect, render
+from app.web.pages import page_router, redirect, render
+from app.wording import counted
 
 router = page_router()
 

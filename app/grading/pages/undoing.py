@@ -3,7 +3,8 @@
 from collections import Counter
 
 from app.grading.grades import Undone
-from app.web.pages import counted, points
+from app.web.pages import points
+from app.wording import counted
 
 
 def undone_in_words(undone: Undone) -> str:

@@ -14,9 +14,9 @@ from app.errors import Invalid
 from app.exams.models import Exam
 from app.exams.service import exam_for
 from app.planning import planner
-from app.planning.pace import pace_of
 from app.planning.planner import StrategyName
 from app.queues.budget import budget_of, count_for_share
+from app.queues.pace import pace_of
 from app.queues.review import strategy_of
 from app.scoring.review.planner import Outlook
 from app.web.context import Db
@@ -54,7 +54,6 @@ class BudgetOut(BaseModel):
         budget = budget_of(db, exam)
         return cls(
             **vars(budget),
-            left=budget.left,
             strategy=strategy_of(exam),
             seconds_per_grade=round(pace_of(db, caller, exam).seconds, 1),
         )
@@ -63,7 +62,7 @@ class BudgetOut(BaseModel):
 class ForecastOut(BaseModel):
     """The machine's own estimate of the share of students with the right overall grade."""
 
-    now: Outlook = Field(description="With a 90% range.")
+    now: Outlook | None = Field(description="With a 90% range. Null until all are marked.")
     budgets: list[int] = Field(description="Numbers of further grades.")
     curves: dict[str, list[float]] = Field(description="By strategy: the share after each budget.")
 
@@ -72,7 +71,7 @@ class SplitOut(BaseModel):
     teaching: dict[str, int] = Field(description="More grades by prompt id, where they would pay.")
     review: int
     audit: int
-    expected: float = Field(description="The forecast afterwards.")
+    expected: float | None = Field(description="The forecast afterwards, once all are marked.")
 
 
 @router.get("/exams/{exam_id}/review/budget")
@@ -107,7 +106,8 @@ def set_budget(db: Db, caller: TokenHolder, exam_id: Id, body: BudgetIn) -> Budg
 @router.get("/exams/{exam_id}/review/forecast")
 def get_forecast(db: Db, caller: TokenHolder, exam_id: Id) -> ForecastOut:
     """What more review is expected to buy. Only an audit proves anything."""
-    return ForecastOut(**vars(planner.forecast_for(db, caller, exam_for(db, caller, exam_id))))
+    found = planner.forecast_for(db, caller, exam_for(db, caller, exam_id))
+    return ForecastOut(**vars(found)) if found else ForecastOut(now=None, budgets=[], curves={})
 
 
 @router.get("/exams/{exam_id}/review/split")

@@ -29,7 +29,8 @@ from app.planning.pages.history import Column
 from app.points import from_units
 from app.web.context import Db
 from app.web.fields import Id
-from app.web.pages import counted, page_router, points, redirect, render
+from app.web.pages import page_router, points, redirect, render
+from app.wording import counted
 
 router = page_router()
 

@@ -1,4 +1,4 @@
-"""Saying how much time there is, and seeing what it would buy."""
+"""Saying what the marks must meet and how much time there is, and seeing what it would buy."""
 
 from decimal import Decimal
 from typing import Annotated
@@ -12,17 +12,20 @@ from app.accounts.permissions import Can
 from app.charts import Point, Series, line_chart
 from app.db import writing
 from app.errors import Refusal
-from app.exams.overall import rule_of
+from app.exams.overall import rule_of, standard_of
 from app.exams.service import exam_for, prompts_of, response_counts
 from app.marks.blindness import is_blind
 from app.marks.hand_marks import hand_marks
 from app.planning import planner
-from app.planning.pace import pace_of
 from app.planning.planner import Measure, StrategyName
 from app.queues.budget import budget_of
+from app.queues.pace import pace_of
 from app.queues.review import strategy_of
+from app.readiness.service import readiness_of, set_standard
+from app.readiness.words import risk_in_words
 from app.scoring.arrays import NO_LEVEL
 from app.scoring.review.planner import Plan
+from app.scoring.review.readiness import Standard
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import page_router, redirect, render
@@ -35,6 +38,15 @@ STRATEGY_WORDS = {
     "uncertainty": ("Most doubtful", "The marks that the machine is least sure of."),
     "random": ("At random", "Any answer is as likely as any other."),
 }
+
+
+NO_FORECAST = "There is none yet. It appears once every question has a few grades."
+
+
+class StandardForm(BaseModel):
+    right: Decimal = Field(ge=50, le=100)
+    wrongly_failed: Decimal = Field(ge=0, le=100)
+    read_fails: bool = False
 
 
 class Wish(BaseModel):
@@ -56,7 +68,9 @@ def plan(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
         pace=pace_of(db, caller, exam),
         strategies=STRATEGY_WORDS,
         strategy=strategy_of(exam),
-        blind=is_blind(db, caller, exam),
+        state=None if is_blind(db, caller, exam) else readiness_of(db, caller, exam),
+        standard=standard_of(exam),
+        rule=rule_of(exam),
         has_other_system=any((roster.predicted != NO_LEVEL).any() for roster in rosters),
     )
 
@@ -68,6 +82,9 @@ def forecast(
     """A part of the page, since rehearsing the strategies takes a moment."""
     exam = exam_for(db, caller, exam_id)
     found, strategy = planner.forecast_for(db, caller, exam), wish.strategy or strategy_of(exam)
+    state = readiness_of(db, caller, exam)
+    if found is None or (path := state.path) is None:
+        return render(request, "planning/_forecast.html", problem=NO_FORECAST)
     try:
         grades = planner.grades_for(db, caller, exam, wish.amount, wish.unit, strategy)
     except Refusal as refusal:
@@ -78,13 +95,13 @@ def forecast(
         "planning/_forecast.html",
         problem=None,
         exam=exam,
-        has_bands=bool(rule_of(exam).band_names),
+        state=state,
         forecast=found,
         grades=grades,
+        undone=risk_in_words(path.after(grades), has_bands=state.has_bands),
         strategy=strategy,
         pace=pace_of(db, caller, exam),
         chart=_chart(found, grades, strategy),
-        proposal=planner.propose(db, caller, exam, grades, strategy),
     )
 
 
@@ -116,19 +133,18 @@ def set_budget(
     return redirect(request, f"/exams/{exam.id}/review")
 
 
-@router.post("/exams/{exam_id}/plan/split")
-def follow_split(
-    request: Request,
-    db: Db,
-    caller: SignedIn,
-    exam_id: Id,
-    grades: Annotated[int, Form(ge=0, le=10**8)],
-    strategy: Annotated[StrategyName, Form()],
-) -> Response:
-    exam = exam_for(db, caller, exam_id, Can.PLAN)
-    proposal = planner.propose(db, caller, exam, grades, strategy)
+@router.post("/exams/{exam_id}/plan/lift")
+def lift_budget(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     with writing(db):
-        exam = exam_for(db, caller, exam_id, Can.PLAN)
-        exam.review_strategy = strategy
-        planner.agree(db, exam, proposal)
-    return redirect(request, f"/exams/{exam.id}", "“Continue” now follows that plan.")
+        planner.set_budget(db, exam_for(db, caller, exam_id, Can.PLAN), None)
+    return redirect(request, f"/exams/{exam_id}", "There is no limit on grading now.")
+
+
+@router.post("/exams/{exam_id}/standard")
+def save_standard(
+    request: Request, db: Db, caller: SignedIn, exam_id: Id, form: Annotated[StandardForm, Form()]
+) -> Response:
+    standard = Standard(float(form.right / 100), float(form.wrongly_failed / 100), form.read_fails)
+    with writing(db):
+        set_standard(db, exam_for(db, caller, exam_id, Can.PLAN), standard)
+    return redirect(request, f"/exams/{exam_id}", "The standard was saved.")

@@ -19,7 +19,7 @@ router = APIRouter(tags=["review"])
 class ReasonOut(BaseModel):
     """As things stood when the response was picked."""
 
-    strategy: str = Field(description="A review strategy, or `random-batch`.")
+    strategy: str = Field(description="A review strategy, `teaching` or `random-batch`.")
     machine_points: Points | None
     chance_wrong: float
     grade: str | None = Field(description="The student's overall grade.")
@@ -29,7 +29,7 @@ class ReasonOut(BaseModel):
 
 @router.get("/exams/{exam_id}/review/next", **NEXT_CARD)
 def next_to_review(db: Db, caller: TokenHolder, exam_id: Id) -> CardOut | Response:
-    """The response most likely to change a student's overall grade, while the budget lasts."""
+    """The response that brings the exam nearest to ready. It goes on while the budget lasts."""
     return next_card(ReviewQueue(db, caller, exam_id))
 
 

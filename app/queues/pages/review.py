@@ -6,7 +6,6 @@ from typing import Any
 from app.errors import Conflict
 from app.exams.models import Response
 from app.exams.service import prompts_of
-from app.grading.assignments import closed_prompt_ids
 from app.marks.blindness import is_blind
 from app.marks.models import Grade
 from app.queues.budget import budget_of
@@ -18,7 +17,7 @@ from app.web.pages import page_router
 router = page_router()
 
 
-def _describe(queue: ReviewQueue, last: Grade | None) -> dict[str, Any]:
+def describe_review(queue: ReviewQueue, last: Grade | None) -> dict[str, Any]:
     db, caller, exam, reason = queue.db, queue.caller, queue.exam, None
     if last is not None:
         # An auditor is told nothing; nor is anyone about an answer that is to be graded again.
@@ -29,8 +28,7 @@ def _describe(queue: ReviewQueue, last: Grade | None) -> dict[str, Any]:
         "blind": is_blind(db, caller, exam),
         "reason": reason,
         "has_keys": any(prompt.key for prompt in prompts_of(db, exam)),
-        "has_share": bool(closed_prompt_ids(db, caller, exam)),
     }
 
 
-add_queue_pages(router, "/exams/{id}/review", ReviewQueue, "queues/review.html", _describe)
+add_queue_pages(router, "/exams/{id}/review", ReviewQueue, "queues/review.html", describe_review)

@@ -125,6 +125,6 @@ def export_marks(
     """A spreadsheet: `marks` has a row for each response, `totals` for each student."""
     edition = edition_for(db, caller, exam_for(db, caller, exam_id), release, "exported")
     table = table_at(request.url.path)
-    name, media_type, chunks = export(db, edition, table, format, missing_points)
+    name, media_type, chunks = export(db, caller, edition, table, format, missing_points)
     note_taken(db, caller, edition, f"{described(table, format)} over REST", polled=True)
     return StreamingResponse(chunks, headers=attachment(name), media_type=media_type)

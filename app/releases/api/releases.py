@@ -12,10 +12,11 @@ from app.accounts.permissions import Can
 from app.exams.models import Student
 from app.exams.service import exam_for
 from app.marks.blindness import refuse_auditor
+from app.readiness.words import ReadyVerdict
 from app.releases import service
 from app.releases.api.paging import MAX_PAGE
 from app.releases.changes import Change, ChangeKind, with_students
-from app.releases.editions import Proof, Which, edition_for, note_taken, release_of
+from app.releases.editions import Proof, Which, edition_for, note_taken, release_of, stored_verdict
 from app.releases.models import Release
 from app.web.context import Db
 from app.web.fields import Id, Listing, Prose, Total
@@ -38,6 +39,7 @@ class ReleaseOut(BaseModel):
     released_by: str
     note: str
     audits: list[ProofOut] = Field(description="What they proved then. Empty if unchecked.")
+    verdict: ReadyVerdict | None = Field(description="Whether the marks were ready then.")
     changes: int = Field(description="How many there are since the release before.")
 
     @classmethod
@@ -49,6 +51,7 @@ class ReleaseOut(BaseModel):
             released_by=release.user.email,
             note=release.note,
             audits=[ProofOut(id=proof.audit_id, statement=proof.statement) for proof in proofs],
+            verdict=stored_verdict(release),
             changes=release.changes,
         )
 
@@ -79,7 +82,7 @@ class ReleaseChangeOut(BaseModel):
 def create_release(
     db: Db, caller: TokenHolder, once: Once, exam_id: Id, sent: ReleaseIn | None = None
 ) -> ReleaseOut:
-    """Pin the marks, their comments and their audit. 409 if nothing is new since the last."""
+    """Pin the marks, ready or not, with their verdict. 409 if nothing is new since the last."""
 
     def release() -> ReleaseOut:
         exam = exam_for(db, caller, exam_id, Can.RELEASE)

@@ -11,7 +11,7 @@ from app.formats.errors import Ambiguous
 from app.formats.gradebooks import Gradebook, Item, read_gradebook
 from app.formats.limits import MAX_FILE_BYTES
 from app.releases import gradebooks
-from app.releases.editions import LIVE, Which, edition_for, note_taken
+from app.releases.editions import LIVE, Which, edition_for, note_taken, verdict_for
 from app.releases.received import contents
 from app.releases.service import releases_for
 from app.web.context import Db
@@ -98,6 +98,7 @@ def preview(
         exam=exam,
         file_id=file_id,
         edition=edition,
+        verdict=verdict_for(db, caller, edition),
         releases=releases_for(db, caller, exam),
         gradebook=gradebook,
         chosen=chosen,

@@ -10,7 +10,7 @@ from app.db import writing
 from app.exams.service import exam_for
 from app.releases import service
 from app.releases.changes import with_students
-from app.releases.editions import LIVE, Which, edition_for
+from app.releases.editions import LIVE, Which, edition_for, stored_verdict, verdict_for
 from app.scoring.arrays import NO_LEVEL
 from app.web.context import Db
 from app.web.fields import Id, Prose
@@ -31,6 +31,8 @@ def releases(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respons
         edition=edition,
         releases=service.releases_for(db, caller, exam),
         changes=len(service.changes_in(db, caller, edition)),
+        verdict=verdict_for(db, caller, edition),
+        stored_verdict=stored_verdict,
         unmarked=int((edition.marks.table.level == NO_LEVEL).sum()),
     )
 
@@ -43,9 +45,11 @@ def release(
     exam_id: Id,
     shown: Annotated[str, Form()],
     note: Annotated[Prose, Form()] = "",
+    accept: Annotated[bool, Form()] = False,
 ) -> Response:
     with writing(db):
-        made = service.release(db, caller, exam_for(db, caller, exam_id, Can.RELEASE), note, shown)
+        exam = exam_for(db, caller, exam_id, Can.RELEASE)
+        made = service.release(db, caller, exam, note, shown, accepted=accept)
     return redirect(
         request, f"/exams/{exam_id}/results?release={made.number}", "The marks were released."
     )

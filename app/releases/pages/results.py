@@ -9,7 +9,7 @@ from app.accounts.auth import SignedIn
 from app.audits.findings import best, findings_for
 from app.exams.service import exam_for
 from app.marks.exam_marks import MissingPoints
-from app.releases.editions import LIVE, Which, edition_for, latest_release, note_taken
+from app.releases.editions import LIVE, Which, edition_for, latest_release, note_taken, verdict_for
 from app.releases.exports import Format, described, export, table_at
 from app.releases.lines import student_lines
 from app.web.context import Db
@@ -38,6 +38,7 @@ def results(
         "releases/results.html",
         exam=exam,
         edition=edition,
+        verdict=verdict_for(db, caller, edition),
         latest=latest_release(db, exam),
         lines=list(student_lines(db, edition, counting[shown.positions].tolist(), missing_points)),
         findings=[] if edition.release else best(findings_for(db, caller, exam, edition.marks)),
@@ -59,6 +60,6 @@ def download(
 ) -> Response:
     edition = edition_for(db, caller, exam_for(db, caller, exam_id), release, "exported")
     table = table_at(request.url.path)
-    file = export(db, edition, table, format, missing_points)
+    file = export(db, caller, edition, table, format, missing_points)
     note_taken(db, caller, edition, described(table, format), polled=False)
     return StreamingResponse(file.chunks, headers=attachment(file.name), media_type=file.media_type)

@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from app.scoring.arrays import Floats, Ints
+from app.scoring.arrays import Flags, Floats, Ints
 from app.scoring.learner.evidence import Evidence, Vocabulary
 from app.scoring.learner.hints import Hints
 from app.scoring.learner.recipe import Recipe
@@ -39,6 +39,12 @@ class Flag(IntFlag):
     """Next to none of its wording is in a graded answer, and no reader has marked it."""
     FINE_LINE = 32
     """On this question, answers that are nearly the same have often been graded differently."""
+
+
+def is_suspect(flags: Ints, levels: Ints) -> Flags:
+    """Whether the learner asks for a person to read it before any other."""
+    odd = Flag.OFF_TOPIC | Flag.WORD_HEAP | Flag.PASTED
+    return np.asarray((flags & Flag.AT_ODDS.value > 0) | ((levels > 0) & (flags & odd.value > 0)))
 
 
 class Oddness:

@@ -5,8 +5,9 @@ a student's result depends on their own marks alone. Arrays run slots x samples 
 a slot holds one unsettled response, in the narrowest integers that are exact.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,20 @@ from numpy.typing import NDArray
 from scipy.stats import qmc
 
 from app.points import UNITS_PER_POINT
-from app.scoring.arrays import Floats, Ints, MarkTable
+from app.scoring.arrays import Flags, Floats, Ints, MarkTable
 from app.scoring.attempts import rival_grades
-from app.scoring.overall import NO_GRADE, Grid, Rule, fine_totals, level_worth, mark_worth
+from app.scoring.overall import (
+    NO_GRADE,
+    Grid,
+    Rule,
+    fine_totals,
+    level_worth,
+    lowest_band,
+    mark_worth,
+)
 
 Steps = NDArray[np.signedinteger[Any]]
+Cost = Callable[[Steps, Steps], Floats]
 
 SAMPLES = 256
 ROUGH_SAMPLES = 16
@@ -26,6 +36,20 @@ MOST_ROWS = 8_000
 SHORTLIST_ROWS = 4_000
 CELLS_AT_ONCE = 500_000
 RESOLUTION = 2**15
+
+
+@dataclass(frozen=True)
+class Stakes:
+    """What a wrong overall grade costs, where one that is too high costs 1."""
+
+    too_low: float = 1.5
+    failed: float = 3.0
+    """On top of that, where the grade is wrongly the lowest."""
+    read_fails: bool = False
+    """Whether every answer of a student in the lowest band comes first."""
+
+
+USUAL_STAKES = Stakes()
 
 
 @dataclass(frozen=True)
@@ -124,30 +148,44 @@ def doubts(table: MarkTable, rule: Rule, grid: Grid, rows: Ints) -> Doubts:
     return Doubts(np.where(filled, placed, -1), change, below, sections, edges, grid, floor)
 
 
-def gains(table: MarkTable, rule: Rule, grid: Grid, rows: Ints, samples: int = SAMPLES) -> Floats:
-    """For each of `rows`, the rise in the chance of a right grade per review, starting there.
+def gains(
+    table: MarkTable, rule: Rule, grid: Grid, rows: Ints, samples: int, stakes: Stakes
+) -> Floats:
+    """For each of `rows`, the fall in the cost of a wrong grade per review, starting there.
 
     Beyond MOST_ROWS, a rough pass over everyone picks a shortlist, and the other rows get 0.
     """
     open_marks = doubts(table, rule, grid, rows)
+    cost = partial(_cost, stakes, lowest_band(table, rule))
     if len(rows) > MOST_ROWS:
-        rough = _in_parts(open_marks, ROUGH_SAMPLES).max(axis=0)
+        rough = _in_parts(open_marks, ROUGH_SAMPLES, cost).max(axis=0)
         best_first = np.argsort(-rough, kind="stable")
         open_marks = open_marks.of(best_first[: 1 + SHORTLIST_ROWS // len(open_marks.rows)])
     by_row = np.zeros(len(table.response) + 1)  # Empty slots, being -1, land on the spare end.
-    by_row[open_marks.rows] = _in_parts(open_marks, samples)
+    by_row[open_marks.rows] = _in_parts(open_marks, samples, cost)
     return by_row[rows]
 
 
-def _in_parts(open_marks: Doubts, samples: int) -> Floats:
+def _cost(stakes: Stakes, lowest: int, given: Steps, deserved: Steps) -> Floats:
+    """Summed over the samples, which are the last axis but one."""
+
+    def count(holds: Flags) -> Floats:
+        return np.asarray(holds.sum(axis=-2, dtype=np.int16), dtype=np.float64)
+
+    wrong = count((given != deserved) & (deserved != NO_GRADE))
+    failed = count((given <= lowest) & (deserved > lowest))
+    return wrong + (stakes.too_low - 1) * count(given < deserved) + stakes.failed * failed
+
+
+def _in_parts(open_marks: Doubts, samples: int, cost: Cost) -> Floats:
     """Slots by students, worked out in parts that fit the processor's cache."""
     slots, students = open_marks.rows.shape
     parts = min(students, 1 + slots * students * samples // CELLS_AT_ONCE)
     each = np.array_split(np.arange(students), parts)
-    return np.hstack([_slot_gains(open_marks.of(part), samples) for part in each])
+    return np.hstack([_slot_gains(open_marks.of(part), samples, cost) for part in each])
 
 
-def _slot_gains(open_marks: Doubts, samples: int) -> Floats:
+def _slot_gains(open_marks: Doubts, samples: int, cost: Cost) -> Floats:
     """The best prefix's gain per review for the first slot; the others get a share by blame.
 
     A response's blame is its mean correction in the direction that the grade is wrong. Ordering
@@ -164,12 +202,9 @@ def _slot_gains(open_marks: Doubts, samples: int) -> Floats:
     for slot in range(1, len(order)):
         drawn[:, slot] += drawn[:, slot - 1]
     after = open_marks.band(drawn)
-    deserved = after[-1]
-    graded = deserved != NO_GRADE
-    right_after = ((after == deserved) & graded).sum(axis=1, dtype=np.int16)
-    right_now = ((given == deserved) & graded).sum(axis=0, dtype=np.int16)
+    saved = cost(given, after[-1]) - cost(after, after[-1])
     reviews = np.arange(1, len(order) + 1)[:, None]
-    rate = ((right_after - right_now) / (reviews * samples)).max(axis=0)
+    rate = (saved / (reviews * samples)).max(axis=0)
     return np.asarray(rate * blame / blame.max(axis=0).clip(min=1))
 
 

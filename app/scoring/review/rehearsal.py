@@ -12,6 +12,9 @@ from app.scoring.review.external import OtherSystem
 from app.scoring.review.lookahead import MOST_ROWS
 from app.scoring.review.reward import Strategy, priorities, waiting_times
 
+ROUGHLY = 64
+"""Samples of look-ahead that are enough for a forecast."""
+
 
 def graded(table: MarkTable, rows: Ints, truth: Ints) -> MarkTable:
     """The table once a human has given `rows` their true levels, which settles their twins."""

@@ -2,27 +2,40 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints, MarkTable
 from app.scoring.attempts import rival_grades
-from app.scoring.overall import NO_GRADE, Rule, fine_totals, grade_of, level_worth, mark_worth
+from app.scoring.overall import (
+    NO_GRADE,
+    Rule,
+    fine_totals,
+    grade_of,
+    in_lowest_band,
+    level_worth,
+    mark_worth,
+    overall,
+)
 from app.scoring.review import lookahead
+from app.scoring.review.lookahead import USUAL_STAKES, Stakes
 
 LEAST_REWARD = 0.001
 LEAST_CHANCE = 1e-9
 TIE_BREAK = 1e-6
+MUST_READ = 1e3
 UNMARKED = 1e100
 """The priority of a row without a mark: above that of any other."""
 
 
-def expected_error(table: MarkTable, rule: Rule, rows: Ints) -> Floats:
-    """Sum over c of p(c) x |weighted points of c - weighted points of the mark|."""
+def expected_error(table: MarkTable, rule: Rule, rows: Ints, too_low: float = 1.0) -> Floats:
+    """Sum over c of p(c) x |weighted points of c - the mark's|, x `too_low` where c is above."""
     worth = level_worth(table, rule) / UNITS_PER_POINT**2
     given = mark_worth(table, rule)[rows] / UNITS_PER_POINT**2
-    distance = np.abs(worth.take(table.prompt[rows], axis=0) - given[:, None])
+    short = worth.take(table.prompt[rows], axis=0) - given[:, None]
+    distance = np.maximum(too_low * short, -short)
     return np.asarray(np.einsum("rl,rl->r", table.probabilities.take(rows, axis=0), distance))
 
 
@@ -48,13 +61,19 @@ def _reward(table: MarkTable, rule: Rule, rows: Ints) -> Floats:
 
 
 def look_ahead(
-    table: MarkTable, rule: Rule, rows: Ints, samples: int = lookahead.SAMPLES
+    table: MarkTable,
+    rule: Rule,
+    rows: Ints,
+    samples: int = lookahead.SAMPLES,
+    stakes: Stakes = USUAL_STAKES,
 ) -> Floats:
     """Without bands every point counts alike, so the expected error is the whole gain."""
-    error = expected_error(table, rule, rows)
+    error = expected_error(table, rule, rows, stakes.too_low)
     if rule.grid is None:
         return error
-    gain = lookahead.gains(table, rule, rule.grid, rows, samples)
+    gain = lookahead.gains(table, rule, rule.grid, rows, samples, stakes)
+    if stakes.read_fails:
+        gain += MUST_READ * in_lowest_band(table, rule, overall(table, rule))[table.student[rows]]
     return gain + TIE_BREAK * error / (1 + error)
 
 
@@ -75,15 +94,27 @@ STRATEGIES = {
 DEFAULT_STRATEGY = "look-ahead"
 
 
+def strategy_named(name: str, stakes: Stakes, samples: int = lookahead.SAMPLES) -> Strategy:
+    """Only look-ahead weighs what is at stake."""
+    if name != DEFAULT_STRATEGY:
+        return STRATEGIES[name]
+    return Strategy(partial(look_ahead, samples=samples, stakes=stakes), drawn=False)
+
+
 def next_review(
-    table: MarkTable, rule: Rule, strategy: str, seed: int, available: Flags | None = None
+    table: MarkTable,
+    rule: Rule,
+    strategy: str,
+    seed: int,
+    available: Flags | None = None,
+    stakes: Stakes = USUAL_STAKES,
 ) -> int | None:
     """The row to review next, among the available unsettled ones; None when none is left.
 
     Rows without any mark come first. With one seed an exam, the same table gives the same row,
     and successive calls are draws without replacement.
     """
-    chosen = STRATEGIES[strategy]
+    chosen = strategy_named(strategy, stakes)
     unsettled = ~table.settled
     candidates = unsettled if available is None else unsettled & available
     if not candidates.any():

@@ -16,6 +16,7 @@ from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading.api.grades import GradeOut, MarkIn
 from app.grading.assignments import assignees
 from app.marks.blindness import reveal_hand_marks
+from app.marks.second_marks import unsettled_pairs
 from app.queues.api.teach import NEXT_CARD, CardOut, next_card
 from app.team import assigning, differences, second_marking
 from app.team.agreement import Agreement, agreement_for
@@ -156,7 +157,7 @@ def list_differences(
     """The responses whose two marks differ, and that no owner has graded since."""
     exam = exam_for(db, caller, exam_id, Can.LEAD_TEAM)
     reveal_hand_marks(db, caller, exam)
-    unsettled = differences.unsettled_pairs(db, exam)
+    unsettled = unsettled_pairs(db, exam)
     pairs = [pair for pair in unsettled if pair.second_grade_id > (after or 0)]
     items = [DifferenceOut.of(one) for one in differences.differences(db, exam, pairs[:limit])]
     if len(pairs) <= limit:

@@ -12,6 +12,7 @@ from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading.assignments import assignees
 from app.marks.blindness import is_blind, is_second_marking, reveal_hand_marks, seal_second_marks
 from app.marks.models import Grade
+from app.marks.second_marks import unsettled_pairs
 from app.queues.pages.card import MarkForm, add_queue_pages
 from app.team import assigning, differences, second_marking
 from app.team.agreement import agreement_for
@@ -56,7 +57,7 @@ def team(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
         draw=second_marking.draw_for(db, caller, exam),
         holding=is_second_marking(db, caller, exam),
         blind=is_blind(db, caller, exam),
-        unsettled=len(differences.unsettled_pairs(db, exam)),
+        unsettled=len(unsettled_pairs(db, exam)),
     )
 
 
@@ -104,7 +105,7 @@ def differences_page(
 ) -> Response:
     exam = exam_for(db, caller, exam_id, Can.LEAD_TEAM)
     reveal_hand_marks(db, caller, exam)
-    pairs = differences.unsettled_pairs(db, exam)
+    pairs = unsettled_pairs(db, exam)
     shown = page_of(len(pairs), page, DIFFERENCES_PER_PAGE)
     return render(
         request,

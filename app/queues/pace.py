@@ -30,6 +30,12 @@ class Pace:
     def minutes_for(self, grades: int) -> int:
         return max(1, round(grades * self.seconds / 60)) if grades else 0
 
+    def time_for(self, grades: int) -> str:
+        hours, minutes = divmod(self.minutes_for(grades), 60)
+        if hours:
+            hours, minutes = divmod(60 * hours + 5 * round(minutes / 5), 60)
+        return " ".join([*[f"{hours} h"] * bool(hours), *[f"{minutes} min"] * bool(minutes)])
+
 
 def pace_from(seconds: Sequence[float]) -> Pace:
     """The mean, leaving out breaks. A median would forget that some answers are slow."""
