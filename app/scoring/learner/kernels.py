@@ -177,9 +177,9 @@ class Likeness:
                 meaning,
                 answers,
                 lambda texts: np.sqrt(texts.lengths) * shrunk(texts),
-                recipe.meaning,
+                recipe.meaning / 2,
             )
-            near = Gaussian(meaning, answers, recipe.near_meaning, recipe.meaning_sharpness)
+            near = Gaussian(meaning, answers, recipe.meaning / 2, recipe.meaning_sharpness)
             self._kernels += [(meaning, linear), (meaning, near)]
         self._terms = [kernel.terms(answers) for _, kernel in self._kernels]
         self._gain = np.float32(1)

@@ -5,9 +5,7 @@ import numpy as np
 from app.scoring.arrays import Floats, Singles
 from app.scoring.learner.evidence import Evidence
 from app.scoring.learner.pool import Rows
-from app.scoring.learner.process import Process
-
-_ROWS_PER_BLOCK = 4_096
+from app.scoring.learner.process import ROWS_PER_BLOCK, Process
 
 
 class KeyPhrases:
@@ -37,8 +35,8 @@ class KeyPhrases:
         """`kernel`, which is the basis by those `rows` of `texts`, with this one added."""
         held = texts.held["phrases"].by_text[rows][:, self._keys]
         extended, sizes = kernel.copy(), self._basis.sum(axis=1, keepdims=True)
-        for start in range(0, held.shape[0], _ROWS_PER_BLOCK):
-            block = held[start : start + _ROWS_PER_BLOCK].toarray().astype(np.float32).T
+        for start in range(0, held.shape[0], ROWS_PER_BLOCK):
+            block = held[start : start + ROWS_PER_BLOCK].toarray().astype(np.float32).T
             distances = sizes + self._weights @ block - 2 * self._basis @ block
-            extended[:, start : start + _ROWS_PER_BLOCK] += self.weight * np.exp(-distances)
+            extended[:, start : start + ROWS_PER_BLOCK] += self.weight * np.exp(-distances)
         return extended

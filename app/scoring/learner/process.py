@@ -20,7 +20,7 @@ from app.scoring.learner.regression import (
     whiten,
 )
 
-_ROWS_PER_BLOCK = 4_096
+ROWS_PER_BLOCK = 4_096
 
 
 class View(NamedTuple):
@@ -107,8 +107,8 @@ class Process:
     def _view(self, kernel: Singles, diagonal: Floats, explained: Singles | None) -> View:
         if explained is None:
             explained = np.empty(len(diagonal), dtype=np.float32)
-            for start in range(0, len(diagonal), _ROWS_PER_BLOCK):
-                block = slice(start, start + _ROWS_PER_BLOCK)
+            for start in range(0, len(diagonal), ROWS_PER_BLOCK):
+                block = slice(start, start + ROWS_PER_BLOCK)
                 whitened = whiten(self._whitener, kernel[:, block])
                 explained[block] = np.einsum("ij,ij->j", whitened, whitened)
         recipe = self.pool.recipe

@@ -1,7 +1,7 @@
 """The default queue: which answers the teacher should grade next.
 
 A grade is worth most where the mark is in doubt, for many twins, and where it says much about
-other doubtful answers. The first two only say much: they are typical, and unlike one another.
+other doubtful answers.
 """
 
 import numpy as np
@@ -14,8 +14,6 @@ from app.scoring.learner.pool import Pool
 _ASSESSING_WORK, _FEWEST_ASSESSED, _MOST_ASSESSED = 400_000_000, 400, 5_000
 _SHORTLIST = 64
 _JITTER = 0.06
-# An answer's worth falls to nothing as it nears a copy of one of the last few.
-_RECENT, _COPY_FROM = 3, 0.7
 # Past this many, the rest of a batch is served by worth alone.
 _MAX_SPACED_PICKS = 100
 
@@ -37,12 +35,9 @@ def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generat
         rows = _sample(pool, rows, max(int(size), 3 * count), rng)
     probes, probe_weights, _ = pool.probes
     assessed = model.assess(np.concatenate([rows, probes]))
-    opening = grades < recipe.opening_grades
-    doubt = np.ones(len(rows)) if opening else assessed.doubt[: len(rows)]
-    worth = doubt * (1 + _JITTER * rng.random(len(rows)))
-    worth *= _freshness(pool, rows, model.rows[-_RECENT:])
+    worth = assessed.doubt[: len(rows)] * (1 + _JITTER * rng.random(len(rows)))
 
-    size = max(_SHORTLIST * (4 if opening else 1), 3 * count)
+    size = max(_SHORTLIST, 3 * count)
     shortlist = _largest(worth * pool.counts[rows] ** recipe.reach_power, size)
     probe_weights = probe_weights * ungraded[probes]
     reach = _reach(model, rows[shortlist], shortlist, probes, probe_weights, assessed)
@@ -75,11 +70,6 @@ def _reach(
     stakes = weights * assessed.doubt[at_probes] / assessed.variance[at_probes]
     others = stakes @ covariance**2 / assessed.variance[positions]
     return np.asarray(model.pool.counts[rows] + model.pool.recipe.weight_of_others * others)
-
-
-def _freshness(pool: Pool, rows: Ints, recent: Ints) -> Floats:
-    nearest = pool.similarity(rows, recent).max(axis=1, initial=0)
-    return np.asarray(np.interp(nearest, [_COPY_FROM, 1], [1, 0.01]))
 
 
 def _spaced_picks(pool: Pool, rows: Ints, worth: Floats, count: int) -> Ints:

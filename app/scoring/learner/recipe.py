@@ -13,8 +13,7 @@ class Recipe:
     phrases: float = 0.29
     spelling: float = 0.14
     copies: float = 0.13
-    meaning: float = 0.275
-    near_meaning: float = 0.275
+    meaning: float = 0.55
     meaning_sharpness: float = 1.6
     rare_share: float = 0.02
     """A phrase counts half when this share of the answers holds it."""
@@ -101,7 +100,6 @@ class Recipe:
     """The most that a flagged mark has."""
 
     # The queue.
-    opening_grades: int = 2
     reach_power: float = 0.75
     """Below 1, as the reach is a rougher estimate than the doubt."""
     weight_of_others: float = 1.8
