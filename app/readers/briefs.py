@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from app.exams.models import Prompt
-from app.exams.scales import Scale
+from app.exams.scales import Scale, level_for_blanks
 from app.marks.readings import Item, items_of
 from app.readers.consent import DATA_ONLY
 from app.readers.server import MALFORMED, Unread, as_data
@@ -87,9 +87,18 @@ class Brief:
             confidence={"type": "number"},
         )
 
+    @property
+    def sample(self) -> tuple[object, object]:
+        """A blank answer, the only one whose reading is known without asking."""
+        ticks = [{"item": at + 1, "met": False, "quotes": []} for at in range(len(self.items))]
+        reply = {"quotes": [], **({"items": ticks} if ticks else {})}
+        points = self._points[level_for_blanks(self.scale)]
+        return {"answer": ""}, {**reply, "points": points, "confidence": 1}
+
     def tokens_for(self, texts: Sequence[str]) -> int:
         """A rough guess, with the replies."""
-        sent = len(texts) * len(self.instructions.encode()) + len("".join(texts).encode())
+        each = len((self.instructions + as_data(self.sample)).encode())
+        sent = len(texts) * each + len("".join(texts).encode())
         each_reply = REPLY_TOKENS + REPLY_TOKENS_PER_ITEM * len(self.items)
         return sent // BYTES_PER_TOKEN + len(texts) * each_reply
 

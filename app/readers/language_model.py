@@ -130,8 +130,9 @@ class _Task:
     tries_left: int
 
     def read(self) -> dict[str, Any]:
-        found = self.server.ask(self.brief.instructions, {"answer": self.text}, self.brief.schema)
-        return self.brief.reading_in(found, self.text)
+        brief, material = self.brief, {"answer": self.text}
+        found = self.server.ask(brief.instructions, material, brief.schema, brief.sample)
+        return brief.reading_in(found, self.text)
 
 
 class _Run:

@@ -135,7 +135,10 @@ def _rows(db: Session, prompt: Prompt, sent: Sequence[Sent]) -> list[dict[str, A
         if student_id in seen:
             raise Invalid(f"“{one.student}” has two readings.")
         seen.add(student_id)
-        row = {"level": level_for(one.points), "confidence": one.confidence, "ticks": one.items}
+        try:
+            row = {"level": level_for(one.points), "confidence": one.confidence, "ticks": one.items}
+        except Invalid as error:
+            raise Invalid(f"For “{one.student}”: {error.message}") from None
         if student_id in response_of:
             rows.append({"response_id": response_of[student_id], **row})
     return rows

@@ -3,10 +3,11 @@
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from functools import cache, cached_property
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -83,13 +84,25 @@ class Server:
     def is_local(self) -> bool:
         return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
 
-    def ask(self, instructions: str, material: object, schema: dict[str, Any]) -> dict[str, Any]:
-        """The reply's JSON object. Servers may ignore `schema`, so the caller must check it."""
+    def ask(
+        self,
+        instructions: str,
+        material: object,
+        schema: dict[str, Any],
+        sample: Sequence[object] = (),
+    ) -> dict[str, Any]:
+        """The reply's JSON object. Servers may ignore `schema`, so the caller must check it.
+
+        A `sample` of material and its reply shows the form to models too small to be told it.
+        """
         from openai import APIStatusError
 
         messages = [
             {"role": "system", "content": instructions},
-            {"role": "user", "content": as_data(material)},
+            *(
+                {"role": role, "content": as_data(turn)}
+                for role, turn in zip(cycle(("user", "assistant")), [*sample, material])
+            ),
         ]
         shape = {"name": "reply", "strict": True, "schema": schema}
         structured = {"response_format": {"type": "json_schema", "json_schema": shape}}

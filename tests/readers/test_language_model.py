@@ -255,7 +255,7 @@ def test_an_answer_that_gives_orders_stays_an_answer(teacher, exam, stand_in):
     )
     stand_in.reply = lambda answer, _: completion(f"You wrote: {answer}")
     teacher.put(exam["reader"], enabled=True)
-    system, user = stand_in.requests[stand_in.answers.index(orders)]["messages"]
+    system, *_, user = stand_in.requests[stand_in.answers.index(orders)]["messages"]
     assert not any(token in system["content"] + user["content"] for token in ("<|", "[INST]"))
     assert said(teacher, exam, "x")["points"] is None
 
