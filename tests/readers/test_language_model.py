@@ -316,6 +316,23 @@ def test_a_killed_server_carries_on_where_it_was(tmp_path, stand_in):
     assert sorted(stand_in.answers) == sorted([*TEXTS, TEXTS[5]])
 
 
+@on_one_database
+def test_a_rubric_is_read_item_by_item(teacher, exam, stand_in):
+    def ticking(answer, _request):
+        met = ["Moon" in answer, True]
+        items = [{"item": n, "met": one, "quotes": ["moon"]} for n, one in enumerate(met, 1)]
+        return completion({"items": items, "points": sum(met)})
+
+    stand_in.reply, rubric = ticking, f"{exam['prompt']}/rubric"
+    items = teacher.put(rubric, items=[{"text": text, "points": 1} for text in "AB"])["items"]
+    assert teacher.put(exam["reader"], enabled=True)["read"] == 10
+    reading = said(teacher, exam, "pupil-0")
+    assert (reading["items"], reading["quotes"]) == ([one["id"] for one in items], ["Moon"])
+    teacher.put(rubric, items=[items[0] | {"points": 3}, items[1]])
+    assert said(teacher, exam, "pupil-0")["points"] == 4
+    assert teacher.get(exam["reader"])["outdated"]
+
+
 def test_a_reply_has_a_tick_and_words_for_each_item():
     items = (Item("7", "Names the Moon", Decimal(1)), Item("9", "Names gravity", Decimal(1)))
     brief = Brief("Why tides?", "", plain_scale(map(Decimal, range(3))), 0, items)
