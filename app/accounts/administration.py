@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from app.accounts import courses, credentials, service
 from app.accounts.access import Caller, led_course_ids
 from app.accounts.models import (
+    LMS_ISSUER,
     Course,
     Credential,
     CredentialKind,
@@ -111,6 +112,11 @@ def free_address(db: Session, by: Caller, user: User) -> None:
 
 def is_linked(db: Session, user_id: int) -> bool:
     return db.scalar(select(Identity.user_id).filter_by(user_id=user_id).limit(1)) is not None
+
+
+def has_single_sign_on(db: Session, user_id: int) -> bool:
+    issuers = db.scalars(select(Identity.issuer).filter_by(user_id=user_id))
+    return not all(issuer.startswith(LMS_ISSUER) for issuer in issuers)
 
 
 def unlink(db: Session, by: Caller, user: User) -> None:

@@ -102,11 +102,7 @@ def change_role(
     db: Session, caller: Caller, course_id: int, user_id: int, role: Role
 ) -> Membership:
     member = _member(db, course_to_manage(db, caller, course_id), user_id)
-    if member.role is not role:
-        _step_down(db, member)
-        detail = f"{member.user.email} from {member.role} to {role}"
-        note(db, caller, Action.ROLE_CHANGED, detail, course_id=course_id)
-        member.role = role
+    set_role(db, caller, course_id, member.user, role)
     return member
 
 
@@ -114,9 +110,23 @@ def remove_member(db: Session, caller: Caller, course_id: int, user_id: int) -> 
     """Owners remove anyone, and anyone may leave. The marks that they gave stay."""
     need = Can.READ if user_id == caller.id else Can.MANAGE_COURSE
     member = _member(db, course_to_manage(db, caller, course_id, need), user_id)
-    _step_down(db, member)
-    note(db, caller, Action.MEMBER_REMOVED, member.user.email, course_id=course_id)
-    db.delete(member)
+    set_role(db, caller, course_id, member.user, None)
+
+
+def set_role(db: Session, by: Actor, course_id: int, user: User, role: Role | None) -> None:
+    """None removes them. Whoever calls this has locked the course, and checked that `by` may."""
+    if (member := membership_of(db, course_id, user.id)) is None:
+        if role:
+            admit(db, by, course_id, user, role)
+    elif role is None:
+        _step_down(db, member)
+        note(db, by, Action.MEMBER_REMOVED, user.email, course_id=course_id)
+        db.delete(member)
+    elif role is not member.role:
+        _step_down(db, member)
+        detail = f"{user.email} from {member.role} to {role}"
+        note(db, by, Action.ROLE_CHANGED, detail, course_id=course_id)
+        member.role = role
 
 
 def _member(db: Session, course: Course, user_id: int) -> Membership:

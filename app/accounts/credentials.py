@@ -16,6 +16,7 @@ LIFETIMES = {
     CredentialKind.TOKEN: timedelta(days=365),
     CredentialKind.SETUP: timedelta(days=1),
     CredentialKind.RESET: timedelta(days=1),
+    CredentialKind.LMS: timedelta(days=1),
     CredentialKind.BROWSER: timedelta(days=365),
 }
 # Noting every use would make every request a write.

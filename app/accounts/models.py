@@ -49,8 +49,12 @@ class Membership(Base):
     user: Mapped[User] = relationship()
 
 
+LMS_ISSUER = "LTI "
+"""Starts the issuer of an identity at a learning platform."""
+
+
 class Identity(Base):
-    """Who an account is at a single sign-on provider."""
+    """Who an account is at a single sign-on provider, or at a learning platform."""
 
     __tablename__ = "identities"
     __table_args__ = (UniqueConstraint("user_id", "issuer"),)
@@ -82,6 +86,8 @@ class CredentialKind(StrEnum):
     TOKEN = "token"
     SETUP = "setup"
     RESET = "reset"
+    LMS = "lms"
+    """Registers a learning platform."""
     BROWSER = "browser"
     """Opens nothing: it tells the sign-in limits that the account has used this browser."""
 
@@ -101,7 +107,7 @@ class Credential(Numbered):
     read_only: Mapped[bool] = mapped_column(default=False)
     course_id: Mapped[int | None] = part_of("courses")
     issuer_id: Mapped[int | None] = part_of("users")
-    """The admin who made a reset link."""
+    """The admin who made a link."""
 
     user: Mapped[User | None] = relationship(lazy="joined", foreign_keys="Credential.user_id")
     course: Mapped[Course | None] = relationship()

@@ -20,10 +20,23 @@ SAFETY_HEADERS = {
     "X-Frame-Options": "DENY",
 }
 TLS_HEADERS = {**SAFETY_HEADERS, "Strict-Transport-Security": "max-age=31536000"}
+_AGAINST_FRAMES = ("X-Frame-Options", "Cross-Origin-")
+
+
+def allow_framing(request: Request, forms_to: str = "") -> None:
+    """Another site may show this reply in a frame or a pop-up. Its forms may go to `forms_to`."""
+    request.state.form_origins = f"'self' {forms_to}".strip()
 
 
 def safety_headers(request: Request) -> dict[str, str]:
-    return TLS_HEADERS if is_https(request) else SAFETY_HEADERS
+    headers = TLS_HEADERS if is_https(request) else SAFETY_HEADERS
+    if not hasattr(request.state, "form_origins"):
+        return headers
+    policy = headers["Content-Security-Policy"].partition("form-action")[0]
+    return {
+        **{name: value for name, value in headers.items() if not name.startswith(_AGAINST_FRAMES)},
+        "Content-Security-Policy": f"{policy}form-action {request.state.form_origins}",
+    }
 
 
 class SafetyHeaders:

@@ -67,9 +67,12 @@ def answer(request: Request, status: int, detail: str, **extra: Any) -> Response
     return render(request, "error.html", status=status, code=status, detail=detail)
 
 
+def status_of(error: Refusal) -> int:
+    return next(code for kind, code in STATUSES.items() if isinstance(error, kind))
+
+
 def refuse(request: Request, error: Refusal) -> Response:
-    status = next(code for kind, code in STATUSES.items() if isinstance(error, kind))
-    response = answer(request, status, error.message)
+    response = answer(request, status_of(error), error.message)
     if isinstance(error, TooOften):
         response.headers["Retry-After"] = str(max(1, math.ceil(error.wait_seconds)))
     return response

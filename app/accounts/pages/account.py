@@ -33,7 +33,7 @@ def account(request: Request, db: Db, settings: AppSettings, caller: SignedIn) -
         request,
         "accounts/account.html",
         user=db.get_one(User, caller.id),
-        is_linked=administration.is_linked(db, caller.id),
+        is_linked=administration.has_single_sign_on(db, caller.id),
         settings=settings,
         sessions=credentials.held_by(db, CredentialKind.SESSION, caller.id, idle),
         this_digest=credentials.digest_of(browser_secret(request)),

@@ -1,19 +1,28 @@
 """Which gradebook row is which student's. Only ids count, never names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-
-from app.formats.gradebooks.records import Member, StudentTotal
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 # One system's username is often another's email address.
 _COMPARABLE = {"email": ("email", "username"), "username": ("username", "email")}
 _NUMBERED = ("lms_id", "sis_id")
 
 
+class Listed(Protocol):
+    @property
+    def identifiers(self) -> Mapping[str, str]: ...
+
+
+class Keyed(Listed, Protocol):
+    @property
+    def key(self) -> str: ...
+
+
 class Matches:
     """`found[i]` maps each member that student i could be to the kind of id that says so."""
 
-    def __init__(self, students: Sequence[StudentTotal], members: Sequence[Member]) -> None:
+    def __init__(self, students: Sequence[Keyed], members: Sequence[Listed]) -> None:
         self._students, self._members = students, members
         self._index: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         for position, member in enumerate(members):
@@ -45,7 +54,7 @@ class Matches:
         hits = Counter(kind for kind, value in self._index if value in keys)
         return [kind for kind, count in hits.items() if count == max(hits.values())]
 
-    def _candidates(self, student: StudentTotal, key_kinds: list[str]) -> dict[int, str]:
+    def _candidates(self, student: Keyed, key_kinds: list[str]) -> dict[int, str]:
         ids = [
             (kind, value)
             for own_kind, value in student.identifiers.items()
@@ -62,5 +71,5 @@ class Matches:
         return found
 
 
-def _has_bare_key(student: StudentTotal) -> bool:
+def _has_bare_key(student: Keyed) -> bool:
     return student.key.casefold() not in map(str.casefold, student.identifiers.values())
