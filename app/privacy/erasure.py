@@ -15,6 +15,7 @@ from app.exams.models import Exam, Response, Student
 from app.exams.service import attempts_of, prompts_of, student_count, student_for
 from app.grading.freezing import thaw
 from app.grading.ledger import hand_over
+from app.lti.roster import forget_unmatched
 from app.marks.holds import frozen_prompt_ids
 from app.marks.samples import open_sample
 from app.privacy import copies
@@ -68,6 +69,7 @@ def erase(db: Session, caller: Caller, student_id: int, *, end_freeze: bool) -> 
         # The first attempt goes last, since the others refer to it.
         for attempt_id in [attempt.id for attempt in reversed(attempts_of(db, student))]:
             _erase(db, exam, attempt_id)
+        forget_unmatched(db, exam)
         note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
     forget_everything()
     scrub_files(db)

@@ -1,6 +1,6 @@
 """Everything that one exam holds about one student."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
@@ -14,6 +14,8 @@ from app.exams.models import Exam, Response
 from app.exams.service import attempts_of, student_for
 from app.handback.passes import link_expiries
 from app.handback.requests import Case, cases_of_student
+from app.lti.models import Learner
+from app.lti.roster import learners_behind
 from app.marks.hand_marks import hand_marks
 from app.privacy.copies import examples_from
 from app.readers.readings import Said, said_of
@@ -44,6 +46,7 @@ class StudentData:
     cases: list[Case]
     link_expiries: list[datetime]
     other_attempts: list["StudentData"]
+    in_lms: list[Learner] = field(default_factory=list)
 
 
 def export(db: Session, caller: Caller, student_id: int) -> StudentData:
@@ -51,6 +54,7 @@ def export(db: Session, caller: Caller, student_id: int) -> StudentData:
     others = [one.id for one in attempts_of(db, student) if one.id != student_id]
     data = _of_attempt(db, caller, exam, student_id)
     data.other_attempts.extend(_of_attempt(db, caller, exam, one) for one in others)
+    data.in_lms.extend(learners_behind(db, student))
     with writing(db):
         note(db, caller, Action.STUDENT_EXPORTED, course_id=exam.course_id, exam_id=exam.id)
     return data

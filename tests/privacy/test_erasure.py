@@ -17,6 +17,7 @@ from tests.support.marked_exam import MarkedExam
 from tests.support.site import on_one_database
 
 REMOVED_WITH_THE_STUDENT = {
+    "lti_learners",
     *("students", "responses", "grades", "offers", "picks", "kept_pairs", "released_comments"),
     *("held_grades", "fresh_second_marks", "screenfuls", "readings"),
     *("student_passes", "regrade_requests", "decisions"),
@@ -27,6 +28,8 @@ REWRITTEN_OR_DISCARDED = {
     *("uploads", "upload_parts", "sheets", "freezes", "blind_samples", "audits", "releases"),
 }
 HOLDS_NO_STUDENT = {
+    *("lti_keys", "lti_platforms", "lti_courses", "lti_staff", "lti_activities"),
+    "lti_arrivals",  # Emptied as the launch ends, and otherwise gone within the hour.
     *("courses", "users", "memberships", "identities", "invitations", "credentials", "guesses"),
     *("exams", "prompts", "origins", "assignments", "frozen_sheets", "auditors"),
     *("viewings", "events", "second_markings"),

@@ -12,6 +12,8 @@ from tests.support.sample_course import SampleCourse, as_usual
 from tests.support.site import Visitor
 
 NOT_FOR_READING = {"/livez", "/readyz", "/healthz", "/metrics", "/sso/start", "/sso/callback"}
+NEED_A_PLATFORM = ("/lti/", "/activities/")
+"""`tests/lti` looks at these."""
 PARAMETER = re.compile(r"(\w*)\W*\{\w+\}")
 
 
@@ -21,9 +23,10 @@ class Address(NamedTuple):
     signed_in: bool = True
 
 
-def page_routes(method="GET"):
+def page_routes(method="GET", with_lti=False):
     routers = [public, *(getattr(module, "router", None) for module in domain_modules("pages"))]
     routes = [route for router in routers if router for route in router.routes]
+    routes = [one for one in routes if with_lti or not one.path.startswith(NEED_A_PLATFORM)]
     return [one for one in routes if method in one.methods and one.path not in NOT_FOR_READING]
 
 

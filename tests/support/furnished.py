@@ -8,9 +8,12 @@ from app.db import writing
 from app.exams.models import Student
 from app.grading.models import ReusableComment
 from app.handback.models import SavedReply
+from app.lti import platforms
+from app.lti.models import Activity, Learner, LmsCourse
+from app.lti.platforms import Details
 from tests.support.api import long_csv
 from tests.support.forms import fields_of
-from tests.support.route_rules import ANSWERS, GRADEBOOK
+from tests.support.route_rules import ANSWERS, GRADEBOOK, PLATFORM
 
 WORDS = ("ice", "steam", "rain", "fog", "snow", "hail", "dew", "frost")
 
@@ -86,7 +89,24 @@ def furnish_course(site, owner, grader, member):
     ids["students_answer"] = owner.get(f"/students/{ids['student']}")["marks"][0]["response"]["id"]
     release = fields_of(owner.page(f"{home}/hand-back"), "/decisions/release")
     ids["decisions_stamp"] = release[1]["shown"][0]
-    return ids
+    return ids | _link_to_a_platform(site, ids)
+
+
+def _link_to_a_platform(site, ids):
+    """The platform gives no roster and no column, so nothing calls it."""
+    with site.db() as db, writing(db):
+        platform = platforms.save(db, None, Details(**PLATFORM | {"client_id": str(ids["exam"])}))
+        place = {
+            "deployment": "d",
+            "context": "c",
+            "title": "Physics",
+            "course_id": int(ids["course"]),
+        }
+        lms_course = LmsCourse(platform=platform, **place)
+        activity = Activity(lms_course=lms_course, resource="r", exam_id=int(ids["exam"]))
+        about = {"subject": "u", "name": "", "identifiers": {}, "exam_id": activity.exam_id}
+        db.add(learner := Learner(activity=activity, **about))
+    return {"activity": activity.id, "learner": learner.id}
 
 
 def furnish_accounts(site, owner, admin, home):

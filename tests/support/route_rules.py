@@ -11,6 +11,10 @@ HISTORY = b"prompt,predicted,score\nQ1,1,1\n"
 TABLE = b"Grade,All\nFail,0-2\nPass,3+\n"
 POINTS = b"student,points\ns1,1\n"
 NEW_PASSWORD = "another long phrase of words"
+PLATFORM = {
+    **{"name": "LMS", "issuer": "https://lms.invalid", "client_id": "new"},
+    **{f"{name}_url": f"https://lms.invalid/{name}" for name in ("auth", "token", "keys")},
+}
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,17 @@ def under(stem, ends):
 
 
 EXAM, PROMPT, COURSE = "/exams/{exam}", "/prompts/{prompt}", "/courses/{course}"
+ACTIVITY = "/activities/{activity}"
 LATE = [{"student": "s9", "prompt": "Q1", "text": "late"}]
 RULE = {"weight": [1, 2], "band_name": ["A"], "band_from": [0]}
 LEVELS = {name: ["", "", ""] for name in ("name", "description", "feedback")}
 
 ANYONE = [
+    *get("/lti/jwks", "/lti/canvas.json"),
+    # None of these comes from a platform. `tests/lti` has those that do.
+    *get("/lti/login", "/lti/register/none", "/lti/enter/none", ends_in=403),
+    *(Call("POST", f"/lti/{end}", {}, 403) for end in ("login", "launch", "choose", "register/x")),
+    *(Call("POST", f"/lti/enter/x/{end}", {}, 403) for end in ("new-account", "connect", "course")),
     *get("/docs", "/openapi.json", "/static/site.css", "/livez", "/healthz", "/readyz", "/sign-in"),
     *send("POST /sign-in", email="teacher@example.org", password=PASSWORD),
     *send("POST /sign-out"),
@@ -169,6 +179,16 @@ GRADER = [
 
 OWNER = [
     *under(COURSE, "/record /record.csv"),
+    *under(EXAM, "/lms?activity={activity} /lms/roster?activity={activity}"),
+    *get(ACTIVITY, f"{ACTIVITY}/progress"),
+    *send(f"POST {ACTIVITY}/exam", exam="{checked}"),
+    *send(f"POST {ACTIVITY}/unmatch", learner="{learner}"),
+    *send(f"POST {ACTIVITY}/send", 409, shown="none"),
+    *send(f"POST {ACTIVITY}/column", 409),
+    *(
+        Call("POST", f"{ACTIVITY}/{end}", {}, None)
+        for end in ("read", "matches", "choices", "stop", "unlink-course")
+    ),
     *send(f"POST {COURSE}/name", name="Physics"),
     *send(f"POST {COURSE}/members", email="new@example.org", role="owner"),
     *send(f"POST {COURSE}/members/{{member}}/role", role="owner"),
@@ -282,6 +302,12 @@ OWNER_OR_ADMIN = [
 ADMIN = [
     *get("/admin", "/admin/record", "/admin/record.csv", "/admin/users/{user}", "/metrics"),
     *send("POST /admin/invitations", email="new@example.org"),
+    *get("/admin/platforms"),
+    *send("POST /admin/platforms", **PLATFORM),
+    *send("POST /admin/platforms/address"),
+    *send("POST /admin/platforms/rotate"),
+    *send("POST /admin/platforms/1", **PLATFORM),
+    *send("POST /admin/platforms/1/remove"),
     *send("POST /admin/invitations/{admin_invitation}/withdraw"),
     *send("POST /admin/users/{user}/reset-link"),
     *send("POST /admin/users/{user}/make-admin"),

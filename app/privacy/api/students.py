@@ -10,6 +10,7 @@ from app.accounts.auth import TokenHolder
 from app.accounts.permissions import Can
 from app.exams.service import student_for
 from app.handback.api.requests import RequestOut
+from app.lti.models import Learner
 from app.points import from_units
 from app.privacy import erasure
 from app.privacy.export import Released, StudentData, export
@@ -38,6 +39,26 @@ class ReleasedOut(BaseModel):
         )
 
 
+class LmsOut(BaseModel):
+    course: str
+    user: str = Field(description="The platform's id for the student.")
+    name: str
+    identifiers: dict[str, str]
+    grade: Total | None = Field(description="In the gradebook, when it was last read.")
+    sent: Total | None
+
+    @classmethod
+    def of(cls, learner: Learner) -> "LmsOut":
+        return cls(
+            course=learner.activity.lms_course.title,
+            user=learner.subject,
+            name=learner.name,
+            identifiers=learner.identifiers,
+            grade=learner.found,
+            sent=learner.ours if learner.wanted is None else learner.wanted,
+        )
+
+
 class StudentExport(StudentRecordOut):
     exam_name: str
     course_name: str
@@ -47,6 +68,7 @@ class StudentExport(StudentRecordOut):
     auto_marks: dict[str, Total | None] = Field(description="Given by the school's own system.")
     outside_points: Total | None
     releases: list[ReleasedOut]
+    lms: list[LmsOut]
     reused: list[Id] = Field(description="The responses that other exams have as examples.")
     readings: dict[Id, list[SaidOut]] = Field(description="By response.")
     regrade_requests: list[RequestOut]
@@ -73,6 +95,7 @@ class StudentExport(StudentRecordOut):
             readings={one: [*map(SaidOut.of, said)] for one, said in data.readings.items() if said},
             regrade_requests=[RequestOut.of(case) for case in data.cases],
             links_expire_at=data.link_expiries,
+            lms=[LmsOut.of(learner) for learner in data.in_lms],
             other_attempts=[cls.of_data(one) for one in data.other_attempts],
         )
 
