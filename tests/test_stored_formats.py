@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,8 @@ from app.accounts.models import CredentialKind
 from app.db import writing
 from app.exams.models import Prompt
 from app.operations.backup import restore
+from app.uploads.preparing import PREPARE
+from tests.support.forms import send
 from tests.support.site import DEMO_TRUTH, Person
 
 STORED = Path(__file__).with_name("stored")
@@ -31,9 +35,12 @@ def kept_fields(served, stored):
 def restored(site, tmp_path):
     """Gives the teacher of a stored install, and what it served by address."""
 
-    def open_it(name):
+    def open_it(name, *statements):
         backup = tmp_path / "backup"
         backup.write_bytes(gzip.decompress((STORED / f"{name}.backup.gz").read_bytes()))
+        with closing(sqlite3.connect(backup)) as old, old:
+            for statement in statements:
+                old.execute(*statement)
         restore(site.app.state.engine, backup)
         with site.db() as db, writing(db):
             user = service.known_user(db, "teacher@example.org")
@@ -96,3 +103,40 @@ def test_a_bound_that_rested_on_confirmed_marks_is_withdrawn_and_can_be_earned_a
     again = teacher.audit(exam, DEMO_TRUTH, 30)
     assert again["lower_bound"] > sound["lower_bound"]
     assert "no longer holds" not in teacher.page(home)
+
+
+def waiting_upload(upload_id, exam_id):
+    """With two attempts and an accent, neither of which format 0001 asked about."""
+    data = "student,attempt,Q1\ns1,2,Århus\ns1,1,Oslo\n".encode("cp1252")
+    return (
+        "INSERT INTO uploads SELECT ?, 1, course_id, ?, NULL, 'Waiting', ?, '{}', '{}', 0, 1, "
+        "datetime('now') FROM exams WHERE id = 1",
+        (upload_id, exam_id, data),
+    )
+
+
+def test_files_that_were_waiting_at_the_upgrade_are_still_read(site, restored):
+    teacher, _ = restored(
+        "0001",
+        (
+            "INSERT INTO exams SELECT 90, course_id, 'Unread', 'preparing', 0, '', 0, 1, 1, '{}', "
+            "NULL, NULL, created_at, NULL FROM exams WHERE id = 1",
+        ),
+        (
+            "INSERT INTO prompts SELECT 90, 90, name, '', '', 0, strategy, NULL, levels, '[]', "
+            "1, 1, 1 FROM prompts WHERE id = 1",
+        ),
+        ("""INSERT INTO origins VALUES (90, '{}', '{"q1\\nq1": "prompt:90"}')""",),
+        waiting_upload(1, 90),
+        waiting_upload(2, None),
+    )
+
+    site.start(PREPARE, 90)
+    assert [one["text"] for one in teacher.scores({"id": 90})] == ["Århus"]
+
+    page = teacher.browser.get("/uploads/2")
+    for parameter, value in (("code_page", "cp1252"), ("attempt", "earliest")):
+        if f'value="{value}"' in page.text and "Continue" in page.text:
+            page = send(teacher.browser, page, "/options", parameter=parameter, value=value)
+    saved = send(teacher.browser, page, "/save")
+    assert [one["text"] for one in teacher.scores(teacher.get(saved.url.path))] == ["Oslo"]

@@ -1,7 +1,7 @@
 """An exam's overall rule."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
@@ -95,6 +95,10 @@ class OverallRule(BaseModel):
     def maxima(self) -> dict[int, Decimal]:
         """A look-up table is written in the scales' own points."""
         return {} if self.table else self.quiz.maxima
+
+    def shown(self, points: Decimal | None) -> Decimal | None:
+        """A sum as a page gives it. An LMS's shares get two decimals, as they do there."""
+        return points.quantize(Decimal("0.01"), ROUND_HALF_UP) if points and self.maxima else points
 
     def weight_of(self, prompt_id: int) -> Decimal:
         return self.weights.get(prompt_id, Decimal(1))

@@ -98,6 +98,7 @@ def answers_in(parsed: Parsed, options: ReadOptions, pick: Pick | None = None) -
         out_of=out_of,
         from_lms=layout.from_lms,
         has_differences=has_differences,
+        is_cut=reading.is_cut,
     )
 
 

@@ -25,8 +25,9 @@ CODE_PAGES = {
     "big5hkscs": "Traditional Chinese",
 }
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-# The library is unsure below this confidence, or where its next guess is this close to its first.
-_LEAST_CONFIDENCE, _CLOSE = 0.05, 0.75
+# The library is unsure where a guess that gives other text has this share of the best one's
+# confidence, or is less than this far behind it.
+_CLOSE, _LEAST_LEAD = 0.75, 0.005
 _BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,20}")
 
 
@@ -51,7 +52,7 @@ def decode(data: bytes, code_page: str | None) -> Decoded:
     with suppress(UnicodeError):
         if encoding := best["encoding"]:
             text, confidence = data.decode(encoding), best["confidence"]
-            close = confidence * _CLOSE if confidence >= _LEAST_CONFIDENCE else 0
+            close = min(confidence * _CLOSE, confidence - _LEAST_LEAD)
             rivals = (one["encoding"] or "" for one in others if one["confidence"] > close)
             is_unsure = encoding in CODE_PAGES and any(
                 data.decode(rival, "replace") != text for rival in rivals if rival in CODE_PAGES

@@ -44,6 +44,7 @@ class Reading:
         # Each student's total as the LMS has it, where the file also has the points that make it.
         self.totals: dict[int, Decimal | None] = {}
         self.quiz_max: Decimal | None = None
+        self.is_cut = False
         self._positions: dict[Hashable, int] = {}
         self._names: set[str] = set()
         self._points: dict[str, Decimal | None] = {}

@@ -94,6 +94,8 @@ class AnswerFile:
     out_of: Decimal | None = None
     from_lms: bool = False
     has_differences: bool = False
+    is_cut: bool = False
+    """Whether the LMS may have cut its answers at "<"."""
 
     @property
     def people(self) -> list[Student]:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
 from app.exams.models import Exam, Prompt, Response, Student
+from app.exams.overall import OverallRule
 from app.exams.rubrics import Outcome
 from app.exams.scales import Level, Scale, level_of
 from app.exams.service import attempts_of, student_for
@@ -63,6 +64,7 @@ class StudentRecord:
     exam: Exam
     student: Student
     entries: list[Entry]
+    rule: OverallRule
     total: Decimal | None
     band: str | None
     missing: Gap | None
@@ -93,6 +95,7 @@ def record_of(db: Session, caller: Caller, student_id: int, way: Way = "viewed")
                 edition.prompts, edition.marks.sheets, result.marks, strict=True
             )
         ],
+        rule=edition.marks.overall_rule,
         total=result.total,
         band=result.band,
         missing=result.missing,

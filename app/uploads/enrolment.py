@@ -36,6 +36,11 @@ class Enrolment:
     without_outside_points: int = 0
     """How many new students lack the points from elsewhere that others have."""
 
+    @property
+    def new_students(self) -> list[Row]:
+        """The rest of `new` are further attempts."""
+        return [row for row in self.new if row["attempt"] == 1]
+
 
 def enrol(db: Session, exam: Exam, incoming: Incoming) -> Enrolment:
     query = select(Student).where(Student.exam_id == exam.id).order_by(Student.id)

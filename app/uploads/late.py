@@ -60,6 +60,7 @@ class Incoming:
     """Questions that the LMS marked until now, and that are marked here from now on."""
     quiz_max: Decimal | None = None
     out_of: Decimal | None = None
+    is_cut: bool = False
 
 
 def parse_late(db: Session, exam: Exam, data: bytes, grades: bytes, options: LateOptions) -> Parsed:
@@ -104,7 +105,7 @@ def read_late(
 
     file = answers_in(parsed, used, pick)
     held = (file.students, file.questions, file.answers)
-    return file, Incoming(*held, targets, used, promoted, file.quiz_max, file.out_of)
+    return file, Incoming(*held, targets, used, promoted, file.quiz_max, file.out_of, file.is_cut)
 
 
 def _inherited(earlier: dict[str, Any], table: Table, options: LateOptions) -> dict[str, Any]:

@@ -239,7 +239,7 @@ def _stored(db: Session, prompt: Prompt) -> dict[int | None, list[Stored]]:
 
 def _sort(plan: Plan, answer: Answer, versions: list[Stored]) -> None:
     old = versions[0] if versions else None
-    is_same = old is not None and not _differs(answer, old)
+    is_same = old is not None and (not _differs(answer, old) or _is_stump(plan, answer, old))
     if old and is_same and old.by_hand is not None:
         plan.grades_refused += _is_other(answer.score, old.by_hand)
         answer = answer._replace(score=None)
@@ -255,6 +255,14 @@ def _sort(plan: Plan, answer: Answer, versions: list[Stored]) -> None:
         plan.unchanged += 1
         if answer.score is not None:
             plan.graded.append(Change(answer, old))
+
+
+def _is_stump(plan: Plan, answer: Answer, old: Stored) -> bool:
+    """Whether this is what the LMS left of an answer that the exam has whole."""
+    start, cut, _ = "".join((old.text or "").split()).partition("<")
+    is_same_attempt = plan.enrolment.ids[answer.student] not in plan.enrolment.resat
+    starts_alike = "".join((answer.text or "").split()).startswith(start)
+    return bool(cut) and plan.incoming.is_cut and is_same_attempt and starts_alike
 
 
 def _differs(answer: Answer, old: Stored) -> bool:

@@ -85,6 +85,7 @@ CHUNKS = (storing.store_parts, ahead.embed_responses, ahead.mark_prompt)
 def _store(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
     if (upload_id := db.scalar(select(Upload.id).where(Upload.exam_id == exam_id))) is None:
         return
+    storing.cut_if_unread(db, upload_id)
     parts = select(UploadPart.id, UploadPart.count).where(UploadPart.upload_id == upload_id)
     chunks = [
         Chunk(storing.store_parts, (upload_id, part_id), count / ROWS_STORED_PER_SECOND)

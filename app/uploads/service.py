@@ -70,6 +70,9 @@ class Received(NamedTuple):
 
 
 def parsed_of(upload: Upload) -> Parsed:
+    if not upload.rows:
+        # Format 0001 kept only the file.
+        return parse(upload.data, code_page=upload.options.get("code_page"))
     return _PARSED.validate_json(zlib.decompress(upload.rows))
 
 

@@ -13,10 +13,11 @@ from pydantic import TypeAdapter
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.db import writing
+from app.db import stop_reading, writing
 from app.exams.models import Exam, Prompt, Response, Student
 from app.exams.service import lock_exam, prompts_of
 from app.formats import records
+from app.formats.answers import ReadOptions, read_answers
 from app.grading.imports import apply_held_grades, hold_grades
 from app.grading.models import HeldGrade
 from app.readers import entailment
@@ -53,6 +54,24 @@ def _cut(file: records.AnswerFile) -> Iterator[_Rows]:
     answers = (answer._replace(question=prompt_at[answer.question]) for answer in file.answers)
     while some_answers := list(islice(answers, ROWS_PER_PART)):
         yield [], some_answers
+
+
+def cut_if_unread(db: Session, upload_id: int) -> None:
+    """Format 0001 made an exam and its prompts first, and left the file for the worker to read."""
+    unread = select(Upload).where(Upload.id == upload_id, Upload.data != b"")
+    if (upload := db.scalar(unread)) is None:
+        return
+    names = [prompt.name for prompt in prompts_of(db, db.get_one(Exam, upload.exam_id))]
+    data, options = upload.data, ReadOptions.model_validate(upload.options | {"questions": names})
+    stop_reading(db)
+    file = read_answers(data, options)
+    if [question.name for question in file.questions if question.taken] != names:
+        raise ValueError("The file's questions are not the exam's.")
+    parts = [UploadPart(upload_id=upload_id, count=n, rows=rows) for n, rows in parts_of(file)]
+    with writing(db):
+        if _locked(db, upload_id) and db.scalar(unread):
+            db.add_all(parts)
+            upload.data = b""
 
 
 def store_parts(db: Session, upload_id: int, last_id: int) -> None:

@@ -11,12 +11,12 @@ down_revision = "0002"
 
 INT = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 AUTO = 1
-UNREAD = "Markbound was upgraded before the file was read. Delete this exam and upload it again."
+TAKEN_FOR_GRANTED = {"attempt": "latest", "code_page": "cp1252", "zeros": "unmarked"}
 
 
 def upgrade() -> None:
     db = op.get_bind()
-    _end_unread_uploads(db)
+    _settle_unread_uploads(db)
     _add(
         "students",
         attempt=(INT, "1"),
@@ -31,12 +31,17 @@ def upgrade() -> None:
     _extend_pins(db)
 
 
-def _end_unread_uploads(db: sa.Connection) -> None:
-    """Files still in preview or in the queue are bytes, where rows are expected from now on."""
-    unread = "FROM uploads WHERE length(data) > 0"
-    fail = "UPDATE exams SET status = 'failed', status_note = :note"
-    db.execute(sa.text(f"{fail} WHERE id IN (SELECT exam_id {unread})"), {"note": UNREAD})
-    db.execute(sa.text(f"DELETE {unread}"))
+def _settle_unread_uploads(db: sa.Connection) -> None:
+    """A file that waits for the worker can't be asked about, so it is read as it was previewed."""
+    options = sa.column("options", sa.JSON())
+    uploads = sa.table("uploads", sa.column("id"), sa.column("exam_id"), options)
+    origins = sa.table("origins", sa.column("exam_id"), sa.column("options", sa.JSON()))
+    waiting = sa.select(uploads.c.id, origins.c.options).where(
+        uploads.c.exam_id == origins.c.exam_id
+    )
+    for upload_id, chosen in db.execute(waiting).all():
+        own = uploads.update().where(uploads.c.id == upload_id)
+        db.execute(own.values(options=TAKEN_FOR_GRANTED | chosen))
 
 
 def _add(table: str, **columns: tuple[sa.types.TypeEngine, str]) -> None:

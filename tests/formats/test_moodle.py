@@ -228,3 +228,48 @@ def test_a_lone_row_with_right_answers_is_not_read_as_questions():
     header, _, ann, *_ = quiz.responses(shown=("response", "right"))
 
     assert by_student(read([header, ann]))["ann@example.org", "Response 2"] == "x<y since y>0"
+
+
+def test_a_grades_report_is_read_with_its_columns_reversed():
+    responses, grades = quiz.responses(), quiz.grades()
+
+    moved = with_grades(responses, [row[::-1] for row in grades])
+
+    assert moved.students == with_grades(responses, grades).students
+
+
+def test_a_report_without_last_names_still_knows_students_by_email():
+    file = read([row[1:] for row in quiz.responses()], attempt="highest")
+
+    assert [(one.name, one.attempt) for one in file.students if one.key == "bo@example.org"] == [
+        ("Bo", 1),
+        ("Bo", 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        lambda rows: [row[::-1] for row in rows],
+        lambda rows: [[str(n or "No."), *row[:8], "x", *row[8:]] for n, row in enumerate(rows)],
+        lambda rows: [*rows[:-1], [*rows[-1][:5], "", *rows[-1][6:]]],
+    ],
+    ids=["reversed", "own columns", "a maximum cleared"],
+)
+def test_an_edited_worksheet_is_read_and_filled_as_the_plain_one(edited):
+    rows = quiz.worksheet()
+
+    file = read(edited(rows))
+
+    assert (by_student(file), file.students) == (by_student(read(rows)), read(rows).students)
+    assert (
+        filled(as_csv(edited(rows)), ann=(8, "Q: ok"), bo=4)[0]
+        == (filled(as_csv(rows), ann=(8, "Q: ok"), bo=4)[0])
+    )
+
+
+@pytest.mark.parametrize("saved", ["1 772 445 600", "1772445600.0", "1.772445600E+09"])
+def test_a_guard_that_a_spreadsheet_respelt_goes_back_as_moodle_wrote_it(saved):
+    (_, ann), _ = filled(quiz.gradebook().replace(b"1772445600", saved.encode()), ann=1)
+
+    assert ann[-1] == "1772445600"

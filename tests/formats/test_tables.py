@@ -80,6 +80,13 @@ def test_a_named_code_page_settles_a_lone_name_and_leaves_unicode_alone(code_pag
         assert table.rows[0].cells == ["s1", name]
 
 
+def test_a_far_off_guess_at_the_language_raises_no_question():
+    for row in ("José García,Q1,café", "s1,Q1,It’s “cold” – 5 °C", "s1,Q1,Größe und Maße"):
+        table = read_table(f"student,question,answer\n{row}\n".encode("cp1252"))
+
+        assert (table.rows[0].cells, table.language_doubt) == (row.split(","), [])
+
+
 def test_a_code_page_that_cannot_read_the_file_is_named():
     with pytest.raises(FileRefused, match="read as Japanese text"):
         read_table("id,q\ns1,Zoë\n".encode("cp1252"), code_page="cp932")

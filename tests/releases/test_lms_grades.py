@@ -1,5 +1,6 @@
 """The value that reaches the LMS: maxima, attempts, differences and gaps."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -87,7 +88,12 @@ def test_moodle_gets_its_own_grades_with_the_best_attempt_counting(teacher):
     assert totals(teacher, exam, "band", limit=1)["ann@example.org"] == "Perfect"
     assert sum(one["students"] for one in teacher.get(f"{home}/overall/distribution")["bins"]) == 3
 
-    assert "3 is worth 4.29" in text_of(teacher.page(f"{home}/results"))
+    results = teacher.page(f"{home}/results")
+    assert "3 is worth 4.29" in text_of(results)
+    assert "<b>5.71</b>" in results
+    bo = text_of(teacher.page(re.findall(r'href="(/students/\d+)"', results)[0]))
+    assert "5.71 points in all" in bo
+    assert "and counts. Attempt" in bo
 
     teacher.post(f"{home}/releases")
     [second] = [s for s in teacher.scores(exam) if s["attempt"] == 2 and s["prompt"] == quiz.ICE]
@@ -242,3 +248,42 @@ def test_an_assignments_worksheet_and_gradebook_get_its_share_of_100(teacher):
     expected = {"ann@example.org": 80, "bo@example.org": 40}
     assert values(fill(teacher, exam, sheet, "Grade"), "Grade") == expected
     assert values(fill(teacher, exam, quiz.gradebook())) == expected
+
+
+@on_one_database
+def test_a_late_csv_does_not_cut_an_answer_that_came_whole(teacher):
+    exam = moodle_exam(teacher, attempt="highest")
+    mark(teacher, exam)
+    before, (header, *rows) = teacher.scores(exam), quiz.responses()
+    cut = [[*row[:-5], row[-5].partition("<")[0], *row[-4:]] for row in rows]
+
+    merged = body(merge(teacher, exam, {"file": as_csv([header, *cut])}))
+
+    assert cut != rows
+    assert (merged["changed"], teacher.scores(exam)) == (0, before)
+
+
+@on_one_database
+def test_a_further_attempt_is_no_new_student(teacher):
+    exam = moodle_exam(teacher, ATTEMPTS[:2], attempt="highest")
+
+    preview = text_of(teacher.submit(f"/exams/{exam['id']}/uploads", files=reports()).text)
+
+    assert "1 new student, and 1 further attempt." in preview
+    assert body(merge(teacher, exam, reports()))["new_students"] == 1
+
+
+@on_one_database
+def test_a_check_of_overall_grades_counts_students_not_attempts(teacher):
+    exam = moodle_exam(teacher, attempt="highest")
+    home, written = f"/exams/{exam['id']}", [one for one in teacher.scores(exam) if one["text"]]
+    grades = [{"response": one["id"], "points": ESSAY_MARKS[one["text"]]} for one in written]
+    teacher.post(f"{home}/grades", grades=grades, machine_visible=True)
+
+    audit = f"/audits/{teacher.post(f'{home}/audits', size=10, unit='student')['id']}"
+    while card := teacher.get(f"{audit}/next"):
+        is_of_the_worse_attempt = card["text"] == ATTEMPTS[0].answers[0]
+        teacher.grade(card, ESSAY_MARKS[card["text"]] + is_of_the_worse_attempt)
+
+    done = teacher.get(audit)
+    assert (done["checked"], done["wrong"], done["standing"]["total"]) == (3, 0, 3)

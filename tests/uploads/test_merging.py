@@ -1,3 +1,4 @@
+from collections import defaultdict
 import numpy as np
 import pytest
 from sqlalchemy import func, select
@@ -207,7 +208,7 @@ def test_new_texts_are_embedded_by_a_job(site, teacher, monkeypatch):
         def encode(self, texts):
             return np.ones((len(texts), 4))
 
-    monkeypatch.setattr(preparing, "_usable_encoder", lambda settings: "made-up")
+    monkeypatch.setattr(preparing, "_encoders", lambda *_: defaultdict(lambda: "made-up"))
     monkeypatch.setattr(embeddings, "encoder_named", lambda name: Encoder())
     monkeypatch.setattr(merging, "MOST_TEXTS_UNANNOUNCED", 1)
     monkeypatch.setattr(preparing, "PATIENCE_SECONDS", 0)

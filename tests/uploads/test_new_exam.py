@@ -107,13 +107,14 @@ def test_a_wrong_answer_about_a_file_can_be_taken_back(teacher):
 
 
 def test_a_run_that_another_took_over_from_stops_without_harm(site, teacher, monkeypatch):
-    def overtaken(settings):
+    def overtaken(*_):
         monkeypatch.undo()
         with site.db() as db:
             exam_id = db.scalar(select(Exam.id))
         site.start(preparing.PREPARE, exam_id)
+        return {}
 
-    monkeypatch.setattr(preparing, "_usable_encoder", overtaken)
+    monkeypatch.setattr(preparing, "_encoders", overtaken)
     exam = teacher.upload([("s1", "Q", "yes"), ("s2", "Q", "no")])
 
     assert [score["student"] for score in teacher.scores(exam)] == ["s1", "s2"]

@@ -30,6 +30,12 @@ def _guard(table: Table) -> int | None:
     return len(table.header) - 1 if is_last else table.find("Last downloaded from this course")
 
 
+def _as_seconds(cell: str) -> str:
+    """As Moodle wrote it, before a spreadsheet grouped its digits or gave it decimals."""
+    digits = re.sub(r"\D", "", cell.upper().partition("E")[0])
+    return digits[:10] if len(digits) >= 10 else cell
+
+
 def _views(table: Table) -> dict[str, dict[str, int]]:
     """Points, percentages, letters and feedback, each with its column by the item's title."""
     views: defaultdict[str, dict[str, int]] = defaultdict(dict)
@@ -98,12 +104,14 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
     points, feedback = table.column(item.key), feedback_column(table, item)
     if not any(change.student.feedback for change in changes):
         feedback = None
-    columns = [at for at in (*(usable or ids), points, feedback, _guard(table)) if at is not None]
+    guard = _guard(table)
+    columns = [at for at in (*(usable or ids), points, feedback, guard) if at is not None]
     rows: list[list[str | Decimal]] = [[table.header[column] for column in columns]]
     for change, cells in zip(changes, written, strict=True):
         new: dict[int | None, str | Decimal] = {
             points: change.new,
             feedback: as_html(change.feedback),
+            guard: "" if guard is None else _as_seconds(cells[guard]),
         }
         rows.append([new.get(column, cells[column]) for column in columns])
     return delimited(rows)

@@ -16,8 +16,8 @@ def _sheet(table: Table) -> Worksheet:
 
 
 def id_columns(table: Table) -> dict[str, int | None]:
-    username = table.find(*vocabulary.USERNAME)
-    return {"email": _sheet(table).email, "username": username, "participant": 0}
+    sheet, username = _sheet(table), table.find(*vocabulary.USERNAME)
+    return {"email": sheet.email, "username": username, "participant": sheet.identifier}
 
 
 def items(table: Table) -> list[Item]:
@@ -29,7 +29,7 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
     """Moodle needs the identifier, the grade, and the grade's time, which guards a newer one."""
     sheet = _sheet(table)
     feedback = sheet.feedback if any(change.student.feedback for change in changes) else None
-    kept = (0, 1, sheet.email, *range(sheet.grade, sheet.submitted + 1), sheet.marked, feedback)
+    kept = (sheet.identifier, sheet.name, sheet.email, sheet.grade, *sheet.guards, feedback)
     columns = [column for column in dict.fromkeys(kept) if column is not None]
     rows: list[list[str | Decimal]] = [[table.header[column] for column in columns]]
     for change in changes:

@@ -9,6 +9,7 @@ from app.formats.gradebooks.records import Gradebook, Member, System
 from app.formats.names import tidy
 from app.formats.roster import clean_id
 from app.formats.tables import Table, read_table
+from app.formats.worksheets import worksheet_in
 
 SYSTEMS = {
     system.key: system
@@ -61,8 +62,8 @@ def _members(table: Table, system: System) -> list[Member]:
     id_columns = {kind: at for kind, at in system.id_columns(table).items() if at is not None}
     name_parts = (vocabulary.STUDENT, vocabulary.FIRST_NAME, vocabulary.LAST_NAME)
     name_columns = [c for names in name_parts if (c := table.find(*names)) is not None]
-    if system is moodle_assignment.SYSTEM:
-        name_columns = [1]
+    if sheet := worksheet_in(table):
+        name_columns = [] if sheet.name is None else [sheet.name]
     elif system is moodle.SYSTEM and not name_columns:
         name_columns = [column for column in (0, 1) if column < min(id_columns.values(), default=0)]
     members: dict[tuple[str, ...], Member] = {}

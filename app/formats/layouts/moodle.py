@@ -52,6 +52,7 @@ def read(reading: Reading) -> None:
     grades = reading.grades and Grades(reading.grades, frame, [slot.label for slot in slots])
     graded = grades.rows_for(reading, roster) if grades else {}
     reading.quiz_max = grades.quiz_max if grades else frame.quiz_max
+    reading.is_cut = not table.is_web_page
 
     stems = _choice_stems([row for _, row in rows], slots)
     wordings, awaited = Wordings(reading, html=False), set()
@@ -218,7 +219,7 @@ def _looks_keyed(texts: list[str], right_answer: str | None) -> bool:
 
 
 def _advise(reading: Reading, *, has_wording: bool) -> None:
-    if not reading.table.is_web_page:
+    if reading.is_cut:
         reading.report.note(
             "Moodle’s CSV and Excel downloads cut an answer at “<”, so that “x<y holds” arrives "
             "as “x”. For whole answers, download the report as an HTML table and upload that."

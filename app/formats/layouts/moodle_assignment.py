@@ -37,8 +37,9 @@ def read(reading: Reading) -> None:
     # Blind marking hides all but Moodle's own identifier.
     is_blind = sheet.email is None and not any(evident.identifiers.values())
     identifiers = {**evident.identifiers, "email": sheet.email}
-    keys = [sheet.email, identifiers["username"], 0]
-    roster = reading.enrol(Identity(keys, [] if is_blind else [1], identifiers), rows)
+    keys = [sheet.email, identifiers["username"], sheet.identifier]
+    names = [] if is_blind or sheet.name is None else [sheet.name]
+    roster = reading.enrol(Identity(keys, names, identifiers), rows)
     question = reading.question(text, table.header[text], free_text=True, max_points=sheet.maximum)
     for student, (line, cells) in reading.counted_rows(roster):
         reading.add(student, question, cells[text], line, cells[sheet.grade])

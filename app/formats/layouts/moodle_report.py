@@ -52,7 +52,8 @@ class Frame:
         identifiers = {**evident.identifiers, "email": email_column(self.table, self.state or 0)}
         keys = [identifiers[kind] for kind in ("email", "sis_id", "username")]
         is_named = len(evident.names) == 2 or not self.is_whole
-        return Identity(keys, evident.names if is_named else [1, 0], identifiers)
+        names = evident.names if is_named else [at for at in (1, 0) if at not in keys]
+        return Identity(keys, names, identifiers)
 
     def last_tries(self) -> list[Row]:
         """A row for each attempt. "All tries" has one a try, with the status on the last alone.
@@ -83,7 +84,9 @@ class Frame:
 
 
 def frame_of(table: Table) -> Frame | None:
-    grade = next((at for at, name in enumerate(table.header) if OUT_OF.fullmatch(name)), None)
+    scaled = (at for at, name in enumerate(table.header) if OUT_OF.fullmatch(name))
+    # Only a question's heading has a space before the stroke.
+    grade = min(scaled, key=lambda at: " /" in table.header[at], default=None)
     if grade is not None and grade >= _FIRST_GRADE_COLUMN:
         times = (
             text_of(cell) for row in table.rows[:50] for cell in row.cells[grade - 3 : grade - 1]

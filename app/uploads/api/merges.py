@@ -91,7 +91,7 @@ class MergeOut(BaseModel):
     def of(cls, plan: Plan, file: ReadingOut | None) -> "MergeOut":
         incoming = plan.incoming
         return cls(
-            new_students=len(plan.enrolment.new),
+            new_students=len(plan.enrolment.new_students),
             updated_students=len(plan.enrolment.updates),
             new_prompts=[incoming.questions[position].name for position in plan.new_questions],
             added=len(plan.added),
