@@ -95,4 +95,5 @@ def _error_rate(marks: ExamMarks, unit: Unit, members: Ints) -> float:
     if unit == "response":
         confidence = marks.confidence[np.searchsorted(table.response, members)]
         return 1 - float(np.nan_to_num(confidence, nan=CONFIRMED_RIGHT).mean())
-    return min(1.0, (1 - outlook(table, marks.rule).expected) * table.students / len(members))
+    wrong = (1 - outlook(table, marks.rule).expected) * len(marks.counting)
+    return min(1.0, wrong / len(members))

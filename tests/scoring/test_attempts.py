@@ -6,6 +6,8 @@ import numpy as np
 
 from app.scoring.attempts import NO_RIVAL, best_attempts, rival_grades
 from app.scoring.audit import bounds
+from app.scoring.review.planner import outlook, plan
+from app.scoring.review.rehearsal import right_grades
 from app.scoring.review.reward import look_ahead, why
 from tests.scoring.mark_tables import marked, only_rows, sum_rule, table_of, with_marks
 
@@ -53,3 +55,11 @@ def test_review_passes_over_an_attempt_that_cannot_count():
 
     assert look_ahead(table, RULE, np.array([0, 1])).argmax() == BO
     assert (why(table, RULE, 0).grade, why(table, RULE, 0).other_grade) == (2, None)
+
+
+def test_a_forecast_is_of_students_and_their_best_attempts():
+    table = with_marks(FROZEN, {1: 1, 2: 2})
+
+    assert outlook(table, RULE).low == 1
+    assert set(plan(table, RULE).curves["random"]) == {1}
+    assert right_grades(table, RULE, np.array([1, 0, 2, 0])).tolist() == [True, False]

@@ -1,10 +1,9 @@
-from collections import defaultdict
 import numpy as np
 import pytest
 from sqlalchemy import func, select
 
 from app.accounts.models import Role
-from app.exams.models import Embedding, Response
+from app.exams.models import Embedding, Prompt, Response
 from app.marks import embeddings
 from app.marks.models import Grade
 from app.uploads import merging, preparing
@@ -208,7 +207,10 @@ def test_new_texts_are_embedded_by_a_job(site, teacher, monkeypatch):
         def encode(self, texts):
             return np.ones((len(texts), 4))
 
-    monkeypatch.setattr(preparing, "_encoders", lambda *_: defaultdict(lambda: "made-up"))
+    def encoders(db, *_):
+        return dict.fromkeys(db.scalars(select(Prompt.id)), "made-up")
+
+    monkeypatch.setattr(preparing, "_encoders", encoders)
     monkeypatch.setattr(embeddings, "encoder_named", lambda name: Encoder())
     monkeypatch.setattr(merging, "MOST_TEXTS_UNANNOUNCED", 1)
     monkeypatch.setattr(preparing, "PATIENCE_SECONDS", 0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.scoring.arrays import MarkTable
+from app.scoring.attempts import is_first, pooled
 from app.scoring.overall import (
     Rule,
     complete,
@@ -69,13 +70,14 @@ def outlook(
     case = Case(table, rule, other)
     sample, _ = case.sample(SAMPLE_ROWS, seed)
     part, deserved = sample.table, sample.grades(sample.imagine(SCENARIOS, case.doubt))
-    right = same_grade(overall(part, sample.rule)[:, None], deserved, rule)
-    shares = (right & complete(part)[:, None]).mean(axis=0)
+    given = sample.best(overall(part, sample.rule))
+    right = same_grade(given[:, None], sample.best(deserved), rule)
+    shares = (right & complete(pooled(part))[is_first(part), None]).mean(axis=0)
     expected = float(shares.mean())
     low, high = np.quantile(shares, [0.05, 0.95]).tolist()
     # A sample of students is one more thing that could be off.
     unseen = 1 - part.students / table.students
-    margin = 1.645 * math.sqrt(unseen * float(right.mean(axis=1).var()) / part.students)
+    margin = 1.645 * math.sqrt(unseen * float(right.mean(axis=1).var()) / len(given))
     return Outlook(
         expected,
         max(0.0, expected - math.hypot(expected - low, margin)),

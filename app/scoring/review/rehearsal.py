@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from app.scoring.arrays import Flags, Floats, Ints, MarkTable, Source
-from app.scoring.overall import Rule, complete, overall, same_grade, students_with
+from app.scoring.attempts import best_grades, is_first, pooled
+from app.scoring.overall import Rule, complete, same_grade, students_with
 from app.scoring.review.external import OtherSystem
 from app.scoring.review.lookahead import MOST_ROWS
 from app.scoring.review.reward import Strategy, priorities, waiting_times
@@ -31,8 +32,9 @@ def graded(table: MarkTable, rows: Ints, truth: Ints) -> MarkTable:
 
 def right_grades(table: MarkTable, rule: Rule, truth: Ints) -> Flags:
     """The students whose overall grade is the one that `truth` gives them."""
-    deserved = overall(replace(table, level=truth), rule)
-    return same_grade(overall(table, rule), deserved, rule) & complete(table)
+    deserved = best_grades(replace(table, level=truth), rule)
+    right = same_grade(best_grades(table, rule), deserved, rule) & complete(pooled(table))
+    return np.asarray(right[is_first(table)])
 
 
 def grades_left(table: MarkTable) -> int:

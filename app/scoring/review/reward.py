@@ -8,7 +8,7 @@ import numpy as np
 
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints, MarkTable
-from app.scoring.attempts import rival_grades
+from app.scoring.attempts import best_grades, rival_grades
 from app.scoring.overall import (
     NO_GRADE,
     Rule,
@@ -17,7 +17,6 @@ from app.scoring.overall import (
     in_lowest_band,
     level_worth,
     mark_worth,
-    overall,
 )
 from app.scoring.review import lookahead
 from app.scoring.review.lookahead import USUAL_STAKES, Stakes
@@ -73,7 +72,8 @@ def look_ahead(
         return error
     gain = lookahead.gains(table, rule, rule.grid, rows, samples, stakes)
     if stakes.read_fails:
-        gain += MUST_READ * in_lowest_band(table, rule, overall(table, rule))[table.student[rows]]
+        failing = in_lowest_band(table, rule, best_grades(table, rule))
+        gain += MUST_READ * failing[table.student[rows]]
     return gain + TIE_BREAK * error / (1 + error)
 
 
