@@ -96,6 +96,7 @@ def test_nothing_is_sent_without_consent(site, site_with, teacher, exam, stand_i
     before, page = teacher.get(exam["reader"]), teacher.browser.get(exam["reader"])
     assert (before["enabled"], before["read"], before["total"]) == (False, 0, 10)
     assert stand_in.url in page.text and f"{before['estimated_tokens']:,} tokens" in page.text
+    assert exam["reader"] in teacher.page(exam["home"])
     assert stand_in.requests == []
 
     send(teacher.browser, page, "/reader")
