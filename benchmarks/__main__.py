@@ -31,6 +31,8 @@ RUNS = [
     (30, "entailment scientsbank.csv scientsbank.prompts.csv --runs 2"),
     (10, "late_answers traps.csv --prompts traps.prompts.csv"),
     (10, "late_answers asap.csv --grades 100"),
+    (10, "rubrics asap asap.csv asap.readings.csv asap.rubrics.json"),
+    (5, "rubrics raters physics_items.csv"),
     (15, "full_training asap.csv"),
     (15, "calibration asap.csv"),
     (20, "forecast asap.csv --grades 30,100"),
@@ -51,6 +53,7 @@ RUNS = [
     (5, "review_speed"),
     (15, "small_class powergrading.csv --prompts powergrading.prompts.csv"),
     (20, "teach_latency asap.csv"),
+    (10, "teach_latency asap.csv --answers 2000 --items 8"),
     (10, "review_latency"),
     (15, "page_speed powergrading.csv"),
     (10, "student_pages powergrading.csv"),
@@ -91,7 +94,9 @@ def main():
     args = parser.parse_args()
 
     def located(word):
-        return str(args.data / word) if word.endswith(".csv") and "/" not in word else word
+        return (
+            str(args.data / word) if word.endswith((".csv", ".json")) and "/" not in word else word
+        )
 
     runs = [(minutes, list(map(located, line.split()))) for minutes, line in RUNS]
     runs += [(10, [name, *args.lms]) for name in ON_LMS_FOLDERS if args.lms]

@@ -36,9 +36,9 @@ def grade_until_killed(server, api, exam, truth, most):
     return acknowledged
 
 
-def timed_teaching(api, prompt, truth, grades):
+def timed_teaching(api, prompt, truth, grades, queue=None):
     """The seconds from each grade to the next answer."""
-    queue, seconds = f"/prompts/{prompt['id']}/next", []
+    queue, seconds = queue or f"/prompts/{prompt['id']}/next", []
     card = api.get(queue)
     while card and len(seconds) < grades:
         started = time.perf_counter()

@@ -1,12 +1,13 @@
 """From a grade's POST to the next answer, retraining included, against a running server.
 
-python -m benchmarks.teach_latency ASAP_CSV [--answers 2000 20000]
+python -m benchmarks.teach_latency ASAP_CSV [--answers 2000 20000] [--items 8]
 """
 
 import argparse
 import re
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import httpx2
@@ -34,7 +35,7 @@ def on_the_page(server, email, prompt, points_by_id):
             form = {
                 "csrf": field(html, "csrf"),
                 "response_id": shown,
-                "points": points_by_id[shown],
+                "items" if isinstance(points_by_id[shown], list) else "points": points_by_id[shown],
             }
             started = time.perf_counter()
             reply = browser.post(path, data=form, headers={"HX-Request": "true"})
@@ -57,7 +58,18 @@ def made_up_readings(truth):
     ]
 
 
-def measure(rows, grades, encoder, readings):
+def by_rubric(api, prompt, answers, count):
+    """Gives the prompt an item for each of the commonest long words. Returns who wrote which."""
+    written = Counter(word for *_, text in answers for word in set(re.findall(r"\w{6,}", text)))
+    words = [{"text": word, "points": 1} for word, _ in written.most_common(count)]
+    items = api.put(f"/prompts/{prompt['id']}/rubric", items=words)["items"]
+    return {
+        (student, name): [item["id"] for item in items if item["text"] in text]
+        for student, name, text in answers
+    }
+
+
+def measure(rows, grades, encoder, readings, items):
     """All of `rows` as one prompt. The timed grades are the hundreds either side of `grades`."""
     answers = [(str(number), "Q", row["answer"]) for number, row in enumerate(rows)]
     truth = {(str(number), "Q"): float(row["score"]) for number, row in enumerate(rows)}
@@ -68,12 +80,17 @@ def measure(rows, grades, encoder, readings):
         (prompt,) = exam["prompts"]
         if readings:
             api.put(f"/prompts/{prompt['id']}/readings", reader="R", items=made_up_readings(truth))
+        if items:
+            truth = by_rubric(api, prompt, answers, items)
         api.teach(exam, truth, grades - TIMED)
         points_by_id = {s["id"]: truth[s["student"], "Q"] for s in api.scores(exam)}
         timings = {
             "REST": timed_teaching(api, prompt, truth, TIMED),
             "page": on_the_page(server, account.email, prompt, points_by_id),
         }
+        if items:
+            review = f"/exams/{exam['id']}/review/next"
+            timings["review"] = timed_teaching(api, prompt, truth, TIMED, review)
         for way, seconds in timings.items():
             median, high = np.percentile(seconds, [50, 95]) * 1000
             print(f"{len(rows)} answers, {way}: median {median:.0f} ms, p95 {high:.0f} ms")
@@ -87,10 +104,11 @@ def main():
     parser.add_argument("--grades", type=int, default=300)
     parser.add_argument("--encoder", default="default")
     parser.add_argument("--readings", action="store_true", help="give each a made-up reading")
+    parser.add_argument("--items", type=int, default=0, help="mark by a rubric of so many")
     args = parser.parse_args()
     rows = sorted(read_rows(args.file), key=lambda row: row["prompt"])
     for count in args.answers:
-        measure(rows[:count], args.grades, args.encoder, args.readings)
+        measure(rows[:count], args.grades, args.encoder, args.readings, args.items)
 
 
 if __name__ == "__main__":

@@ -84,8 +84,8 @@ def reuse(
     unasked = []
     for new, old in pairs.items():
         forget(db, exam, ours[new])
-        if theirs[old].rubric is None:
-            rubrics.remove_rubric(db, exam, ours[new])
+        if ours[new].rubric and not theirs[old].rubric:
+            continue  # It keeps its rubric.
         in_use, scale = scales.points_in_use(db, ours[new]), theirs[old].scale
         if listed(scale) != listed(ours[new].scale) and set(in_use) - set(carries.get(new, {})):
             unasked.append((ours[new], scale, in_use))
@@ -123,14 +123,16 @@ def _reuse_prompt(
 ) -> int:
     graded = _graded_answers(db, earlier)
     if rubric := earlier.rubric:
-        graded = _reuse_rubric(db, exam, prompt, earlier, rubric, carry, graded)
+        _reuse_rubric(db, exam, prompt, rubric, carry)
+    if rubric := prompt.rubric:
+        graded = _on_rubric(db, prompt, rubric, earlier.scale, graded)
     else:
         scale = _with_own_words(earlier.scale, prompt.scale, carry)
         scales.set_scale(db, exam, prompt, scale, carry)
+        set_key(db, exam, prompt, key_of(prompt) or key_of(earlier))
     # Where the new file has wording of its own, that is what its students were asked.
     text = prompt.text if has_wording(prompt) or not has_wording(earlier) else earlier.text
     reference = earlier.reference or prompt.reference
-    set_key(db, exam, prompt, key_of(prompt) or key_of(earlier))
     capitals = earlier.case_sensitive or needs_capitals(key_of(prompt))
     scales.set_wording(db, exam, prompt, text, reference, capitals)
     if graded:
@@ -189,16 +191,9 @@ def _graded_answers(db: Session, prompt: Prompt) -> list[_Graded]:
 
 
 def _reuse_rubric(
-    db: Session,
-    exam: Exam,
-    prompt: Prompt,
-    earlier: Prompt,
-    rubric: Rubric,
-    carry: scales.Carry,
-    graded: list[_Graded],
-) -> list[_Graded]:
-    """Items with the same text keep this year's ticks. It gives `graded` on the new scale."""
-    set_key(db, exam, prompt, None)
+    db: Session, exam: Exam, prompt: Prompt, rubric: Rubric, carry: scales.Carry
+) -> None:
+    """Items with the same text keep this year's ticks."""
     drafts = [rubrics.Draft(None, one.text, one.points, one.feedback) for one in rubric.items]
     limits = {name: getattr(rubric, name) for name in ("start_points", "min_points", "max_points")}
     change, own = rubrics.plan_change(prompt, drafts, **limits), prompt.rubric
@@ -208,7 +203,18 @@ def _reuse_rubric(
             "Remove or reword those first, or leave the question out."
         )
     rubrics.set_rubric(db, exam, prompt, change, carry)
-    theirs = [level.points for level in earlier.scale]
+
+
+def _on_rubric(
+    db: Session, prompt: Prompt, rubric: Rubric, earlier: Scale, graded: list[_Graded]
+) -> list[_Graded]:
+    """Those of them that are points alone keep their points."""
+    theirs = [level.points for level in earlier]
+    if theirs[-1] != rubric.cap or theirs[0] < rubric.floor:
+        raise Conflict(
+            f"The rubric of “{prompt.name}” goes from {rubric.floor} to {rubric.cap} points, but "
+            f"the earlier exam’s marks from {theirs[0]} to {theirs[-1]}. Leave the question out."
+        )
     rubrics.add_levels(db, prompt, {theirs[one.level] for one in graded if one.ticks is None})
     ours = prompt.scale
     return [

@@ -12,9 +12,9 @@ from app.errors import Invalid
 from app.exams.scales import Scale, plain_scale
 from app.points import MAX_LEVELS, MAX_POINTS, from_units, to_units
 from app.scoring.arrays import NO_LEVEL, Ints
-from app.scoring.tally import Tally, TooManySums
+from app.scoring.tally import MAX_ITEMS, Tally, TooManySums
 
-MAX_ITEMS = 30
+MAX_ITEM_TEXT = 1_000
 NO_POINTS = Decimal(0)
 
 Ticks = str
@@ -122,7 +122,7 @@ class Rubric:
                 "Every answer would get the same points, whatever is ticked. Check what answers "
                 "start from, and the least and the most that they can get."
             )
-        points = {*reachable, self.cap, min(max(NO_POINTS, self.floor), self.cap), *others}
+        points = {*map(from_units, self.tally.totals()), *others}
         if len(points) > MAX_LEVELS:
             raise Invalid(_TOO_FINE)
         return plain_scale(points)

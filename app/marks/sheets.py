@@ -1,7 +1,9 @@
 """A sheet: every mark of one version of a prompt, and how it is stored."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ ARRAYS = (
     *("confirmed", "apart", "verdict", "flags"),
 )
 RUBRIC_ARRAYS = ("ticks", "adjustment")
+OUTCOMES_KEPT = 512
 FORECASTS = ("forecast", "external_forecast")
 AMENDED = "amended"
 """The `model_key` of a released sheet with some marks changed. No live sheet follows one."""
@@ -89,10 +92,22 @@ class Sheet:
         if self.rubric is None:
             return None
         place = np.searchsorted(self.response, response_id)
-        points, ticks = self.points(self.level[place]), as_ticks(self.ticks[place].tolist())
-        if points is None or UNJUDGED in ticks:
-            return None
-        return self.rubric.outcome(ticks, points, from_units(self.adjustment[place]))
+        return self._outcome_of(
+            self.ticks[place].tobytes(), self.level[place], self.adjustment[place]
+        )
+
+    @cached_property
+    def _outcome_of(self) -> Callable[[bytes, int, int], Outcome | None]:
+        """An export asks for every answer's, and most are the same as another's."""
+        rubric, scale = self.rubric, self.scale
+
+        def outcome(row: bytes, level: int, adjustment: int) -> Outcome | None:
+            ticks = as_ticks(np.frombuffer(row, np.int8).tolist())
+            if rubric is None or level == NO_LEVEL or UNJUDGED in ticks:
+                return None
+            return rubric.outcome(ticks, scale[level].points, from_units(adjustment))
+
+        return lru_cache(OUTCOMES_KEPT)(outcome)
 
     def feedback(self, response_id: int, level: int) -> str:
         """What goes to a student with their mark, besides any comment."""

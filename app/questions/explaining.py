@@ -14,8 +14,8 @@ from app.exams.rubrics import NO_POINTS
 from app.exams.scales import Level
 from app.marks.reading import prompt_marks_for
 from app.marks.roster import NO_ROW
-from app.marks.tick_reasons import Tick, ticks_at
 from app.points import from_units
+from app.queues.tick_reasons import Tick, ticks_at
 from app.readers.readings import Said, said_of
 from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.learner.explain import Phrase, explain

@@ -11,7 +11,7 @@ from app.exams.models import Exam, Response
 from app.exams.scales import Level
 from app.marks.reading import prompt_marks_for
 from app.marks.samples import require_not_drawn
-from app.marks.tick_reasons import Tick, ticks_at
+from app.queues.tick_reasons import Tick, ticks_at
 from app.scoring.arrays import MACHINE, Source
 
 

@@ -15,7 +15,7 @@ from app.marks.models import Grade, Kind
 from app.marks.roster import NO_ROW
 from app.queues.queue import Queue
 from app.scoring.arrays import NO_LEVEL, Ints
-from app.scoring.learner.selection import STRATEGIES
+from app.scoring.learner.selection import chosen_by
 
 
 class TeachQueue(Queue):
@@ -48,9 +48,9 @@ def next_to_teach(db: Session, prompt: Prompt, avoid: Ints) -> int | None:
     if (begun := np.flatnonzero(waiting & hand.half_judged)).size:
         return int(roster.response[_likeliest(db, prompt, hand, begun)])
     if (available := roster.rows_with(waiting & ~hand.apart)).any():
-        model = model_of(db, prompt, hand)
+        model = ticker_of(db, prompt, hand, even_unready=True) or model_of(db, prompt, hand)
         rng = np.random.default_rng([prompt.seed, len(hand.taught_rows)])
-        (row,) = STRATEGIES[prompt.strategy](model, available, 1, rng)
+        (row,) = chosen_by(prompt.strategy, model, available, 1, rng)
         waiting &= (roster.row == row) & ~hand.apart
     return int(roster.response[waiting][0]) if waiting.any() else None
 

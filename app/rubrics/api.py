@@ -9,17 +9,21 @@ from pydantic import BaseModel, Field, StringConstraints
 from app.accounts.auth import TokenHolder
 from app.accounts.permissions import Can
 from app.db import writing
-from app.exams.rubrics import MAX_ITEMS, Rubric
+from app.exams.rubrics import MAX_ITEM_TEXT, Rubric
 from app.exams.service import prompt_for
 from app.grading import rubrics
 from app.grading.api.scales import CarriedLevel
 from app.points import MAX_LEVELS
-from app.web.context import Db
+from app.rubrics.drafting import draft_rubric
+from app.scoring.tally import MAX_ITEMS
+from app.web.context import AppSettings, Db
 from app.web.fields import Id, Points, Prose
 
 router = APIRouter(tags=["grading"])
 
-ItemText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+ItemText = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ITEM_TEXT)
+]
 
 
 class ItemBody(BaseModel):
@@ -69,6 +73,11 @@ class RubricOut(Limits):
         return cls.model_validate(asdict(rubric) if rubric else {"items": []})
 
 
+class DraftOut(BaseModel):
+    items: list[ItemBody]
+    max_points: Points | None
+
+
 @router.get("/prompts/{prompt_id}/rubric")
 def get_rubric(db: Db, caller: TokenHolder, prompt_id: Id) -> RubricOut:
     return RubricOut.of(prompt_for(db, caller, prompt_id)[1].rubric)
@@ -91,3 +100,11 @@ def remove_rubric(db: Db, caller: TokenHolder, prompt_id: Id) -> None:
     """Go back to levels. Every mark keeps its points. It ends the prompt's freeze."""
     with writing(db):
         rubrics.remove_rubric(db, *prompt_for(db, caller, prompt_id, Can.SET_UP))
+
+
+@router.post("/prompts/{prompt_id}/rubric/preview")
+def draft(db: Db, caller: TokenHolder, settings: AppSettings, prompt_id: Id) -> DraftOut:
+    """The language model's draft, from the question and a sample of answers. Nothing is stored."""
+    drafted = draft_rubric(db, settings, *prompt_for(db, caller, prompt_id, Can.SET_UP))
+    items = [ItemBody(**one._asdict()) for one in drafted.items]
+    return DraftOut(items=items, max_points=drafted.max_points)

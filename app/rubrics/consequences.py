@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.exams.models import Exam, Prompt
 from app.exams.rubrics import Rubric
+from app.exams.scales import Level
 from app.grading.rubrics import Change
 from app.grading.scales import Carry, points_in_use
 from app.marks.hand_marks import hand_marks
@@ -26,9 +27,11 @@ class Consequences:
     bare_out_of: Decimal | None
     """Set where marks that are points alone were given on another range."""
     bare_fit: bool
+    drops_level_words: bool
 
     def __bool__(self) -> bool:
-        return bool(self.ends_freeze or self.removed or self.merged or self.bare_out_of is not None)
+        losses = (self.ends_freeze, self.removed, self.merged, self.drops_level_words)
+        return any(losses) or self.bare_out_of is not None
 
 
 def consequences(db: Session, exam: Exam, prompt: Prompt, change: Change) -> Consequences:
@@ -48,6 +51,7 @@ def consequences(db: Session, exam: Exam, prompt: Prompt, change: Change) -> Con
         merged=[text for at, text in gone.items() if at in kept],
         bare_out_of=top if in_use and (top != new.cap or not fit) else None,
         bare_fit=fit,
+        drops_level_words=any(level != Level(level.points) for level in prompt.scale),
     )
 
 

@@ -14,20 +14,24 @@ from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import Conflict, Invalid
 from app.exams.models import Exam, Prompt
-from app.exams.rubrics import MAX_ITEMS
+from app.exams.rubrics import MAX_ITEM_TEXT
 from app.exams.service import prompt_for
 from app.formats.numbers import parse_points
 from app.grading import rubrics
 from app.marks.hand_marks import hand_marks
 from app.marks.holds import frozen_prompt_ids
+from app.readers.consent import server_for
+from app.readers.server import named_server
 from app.rubrics.consequences import Bare, carry_for, consequences
-from app.web.context import Db
+from app.rubrics.drafting import draft_rubric
+from app.scoring.tally import MAX_ITEMS
+from app.web.context import AppSettings, Db
 from app.web.fields import Id, Prose
 from app.web.pages import from_htmx, page_router, points, redirect, render
 
 router = page_router()
 
-Typed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+Typed = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ITEM_TEXT)]
 KEEP, REMOVE = "keep", "remove"
 
 
@@ -79,13 +83,16 @@ class RubricForm(BaseModel):
             raise Invalid("The form arrived incomplete. Reload the page and try again.")
         return [Row(*cells) for cells in zip(*columns, strict=True)]
 
+    def filled_rows(self) -> list[Row]:
+        return [row for row in self.rows() if row.id or row.text]
+
     def with_rows(self, rows: list[Row]) -> "RubricForm":
         return self.model_copy(
             update={name: [getattr(row, name) for row in rows] for name in Row._fields}
         )
 
     def change(self, prompt: Prompt) -> rubrics.Change:
-        rows = [row for row in self.rows() if row.id or row.text]
+        rows = self.filled_rows()
         kept = [row for row in rows if row.fate == KEEP]
         if {row.fate for row in rows} - {KEEP, REMOVE} - {row.id for row in kept}:
             raise Invalid("An item can be merged only into one that is kept.")
@@ -113,7 +120,7 @@ def _digest(thing: object) -> str:
 def _show(
     request: Request, db: Session, exam: Exam, prompt: Prompt, form: RubricForm, **more: Any
 ) -> Response:
-    hand = hand_marks(db, prompt)
+    hand, settings = hand_marks(db, prompt), request.app.state.settings
     values: dict[str, Any] = {
         "fragment": from_htmx(request),
         "exam": exam,
@@ -122,6 +129,9 @@ def _show(
         "rows": form.rows() or [Row()] * 3,
         "to_judge": int(np.count_nonzero(hand.half_judged)),
         "frozen": prompt.id in frozen_prompt_ids(db, exam),
+        "has_reader": named_server(settings) is not None,
+        "may_draft": server_for(db, settings, exam) is not None,
+        "is_draft": False,
         "asked": None,
         "said": "",
     }
@@ -156,6 +166,24 @@ def save(
         rubrics.set_rubric(db, exam, prompt, change, carry)
     said = f"The rubric was saved. The question is out of {points(change.rubric.cap)}."
     return _show(request, db, exam, prompt, RubricForm.of(prompt), said=said)
+
+
+@router.post("/prompts/{prompt_id}/rubric/draft")
+def draft(
+    request: Request,
+    db: Db,
+    caller: SignedIn,
+    settings: AppSettings,
+    prompt_id: Id,
+    form: Annotated[RubricForm, Form()],
+) -> Response:
+    """Adds the language model's items to those that are typed, and saves nothing."""
+    exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
+    typed, drafted = form.filled_rows(), draft_rubric(db, settings, exam, prompt)
+    if drafted.max_points and not (typed or form.max_points):
+        form.max_points = points(drafted.max_points)
+    rows = [Row("", one.text, points(one.points), one.feedback) for one in drafted.items]
+    return _show(request, db, exam, prompt, form.with_rows([*typed, *rows]), is_draft=True)
 
 
 @router.post("/prompts/{prompt_id}/rubric/remove")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from app.scoring.arrays import NO_LEVEL, Ints
 
-MOST_SUMS = 1_000
+MAX_ITEMS, MOST_SUMS = 30, 1_000
 
 
 class TooManySums(ValueError):
@@ -22,6 +22,10 @@ class Tally(NamedTuple):
     floor: int
     cap: int
 
+    @property
+    def blank(self) -> int:
+        return min(max(0, self.floor), self.cap)
+
     def total(self, sums: ArrayLike, adjustment: ArrayLike = 0) -> Ints:
         """From the sum of the ticked items' points. An adjustment moves the total as it stands.
 
@@ -30,6 +34,10 @@ class Tally(NamedTuple):
         """
         within = np.clip(np.add(sums, self.start), self.floor, self.cap)
         return np.asarray(np.clip(np.add(within, adjustment), self.floor, self.cap))
+
+    def totals(self) -> list[int]:
+        """All that ticks can reach, with full marks and a blank's mark. Rising."""
+        return sorted({*self.total(self.sums()).tolist(), self.cap, self.blank})
 
     def sums(self, ticks: ArrayLike = NO_LEVEL) -> list[int]:
         """All that these ticks can come to, whatever the open items turn out to be. Rising."""

@@ -23,6 +23,7 @@ def simulate(
     score_column: options.ScoreColumn = "score",
     levels: options.Levels = None,
     prompts: options.Prompts = None,
+    rubric: options.RubricFile = None,
     readings: options.ReadingsFile = None,
     reader_column: options.ReaderColumns = None,
     case_sensitive: options.CaseSensitive = False,
@@ -64,10 +65,10 @@ def simulate(
     with _plain_failures():
         predicted_column = predicted_column or predictions_without_answers(file)
         if review or predicted_column or cuts or lookup:
-            if learner or strategy or pool_size or held_out or readings or reader_column:
+            if learner or strategy or pool_size or held_out or rubric or readings or reader_column:
                 raise CannotSimulate(
                     "The review study does not take --learner, --strategy, --pool-size, "
-                    "--held-out or readings."
+                    "--held-out, --rubric or readings."
                 )
             settings = Settings(
                 predicted_column=predicted_column,
@@ -96,7 +97,7 @@ def simulate(
             methods = methods_for(learner or [], strategy or [], seeds, batches)
             language = inputs.known_language(language)
             plan = Plan(grades, runs, pool_size, held_out, language, random_seed)
-            graded = inputs.graded_file(file, prompts, score_column, levels, case_sensitive)
+            graded = inputs.graded_file(file, prompts, score_column, levels, case_sensitive, rubric)
             if readings or reader_column:
                 graded = inputs.add_readings(graded, readings or file, reader_column or [])
             embedder = None

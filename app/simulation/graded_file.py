@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,13 +10,15 @@ import numpy as np
 
 from app.formats.errors import Ambiguous, FileRefused, quoted
 from app.formats.names import column_key, tidy
-from app.formats.numbers import is_unmarked, parse_points
+from app.formats.numbers import is_unmarked
 from app.formats.tables import Table, read_table
 from app.points import MAX_LEVELS, from_units, to_units
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.scoring.learner.hints import NO_HINTS, Hints
 from app.scoring.learner.readings import Readings
 from app.scoring.text.twins import twin_key
+from app.simulation.cells import units_of
+from app.simulation.rubric_file import ItemList
 
 BLANK = -1
 REFERENCE_SEPARATOR = " | "
@@ -42,6 +44,9 @@ class GradedPrompt:
     """For each response; empty where the file names none."""
     readings: tuple[Readings, ...] = ()
     """With an entry for each response."""
+    rubric: ItemList | None = None
+    ticks: Ints | None = None
+    """Responses by the rubric's items."""
 
     def readings_of(self, texts: Ints) -> tuple[Readings, ...]:
         """For those positions in `texts`: the first twin's that was an example, or else read."""
@@ -65,6 +70,7 @@ class _Response(NamedTuple):
     text: str
     units: int
     for_testing: bool
+    ticks: tuple[int, ...]
 
 
 def read_graded_file(
@@ -74,10 +80,14 @@ def read_graded_file(
     scale: Sequence[Decimal] = (),
     hints: Mapping[str, Hints] | None = None,
     case_sensitive: bool = False,
+    rubrics: Mapping[str, ItemList] | None = None,
 ) -> GradedFile:
     """The file's prompts in order. Without a `scale`, each has the scores that it was given."""
     table = table_with(data, "answer")
-    responses = _responses_by_prompt(table, score_column)
+    rubrics = rubrics or {}
+    responses = _responses_by_prompt(table, score_column, rubrics)
+    if rubrics and not rubrics.keys() & responses.keys():
+        raise FileRefused("None of its questions is in the --rubric file.")
     notes = list(table.notes)
     if left_out := len(table.rows) - sum(map(len, responses.values())):
         notes.append(f"Rows with neither an answer nor a score, left out: {left_out:,}.")
@@ -85,9 +95,19 @@ def read_graded_file(
     prompts = []
     for name, its_responses in responses.items():
         if any(twin_key(response.text) for response in its_responses):
-            points = _points(name, its_responses, scale)
+            rubric = rubrics.get(name)
+            points = (
+                np.array(rubric.tally.totals()) if rubric else _points(name, its_responses, scale)
+            )
             its_hints = (hints or {}).get(name, NO_HINTS)
-            prompts.append(_prompt(name, its_responses, points, its_hints, case_sensitive))
+            prompt = _prompt(name, its_responses, points, its_hints, case_sensitive)
+            if rubric:
+                ticks, with_items = (
+                    [one.ticks for one in its_responses],
+                    replace(its_hints, items=rubric.texts),
+                )
+                prompt = replace(prompt, hints=with_items, rubric=rubric, ticks=np.array(ticks))
+            prompts.append(prompt)
         else:
             notes.append(f"Every answer to {quoted(name)} is blank, so it is left out.")
     if not prompts:
@@ -124,31 +144,32 @@ def table_with(data: bytes, column: str) -> Table:
         raise FileRefused(f"{unclear.message} Save that sheet as a file of its own.") from unclear
 
 
-def _responses_by_prompt(table: Table, score_column: str) -> dict[str, list[_Response]]:
+def _responses_by_prompt(
+    table: Table, score_column: str, rubrics: Mapping[str, ItemList]
+) -> dict[str, list[_Response]]:
+    """Where a prompt has a rubric, its score follows from its items."""
     prompt, answer = table.column("prompt", "question"), table.column("answer")
-    score, split, student = table.column(score_column), table.find("split"), table.find("student")
+    split, student = table.find("split"), table.find("student")
+    items = table.column("items") if rubrics else None
+    score = table.find(score_column) if rubrics else table.column(score_column)
     responses = defaultdict(list)
     for line, cells in table.rows:
-        if is_unmarked(cells[score]):
+        name, points = tidy(cells[prompt]), "" if score is None else cells[score]
+        if items is not None and (rubric := rubrics.get(name)):
+            ticks = rubric.ticks(cells[items], line)
+            units = rubric.total(ticks) if twin_key(cells[answer]) else rubric.tally.blank
+        elif is_unmarked(points):
             if twin_key(cells[answer]):
                 raise FileRefused("This answer has no score. Grade it or remove the row.", line)
             continue
-        if not (name := tidy(cells[prompt])):
+        elif not name:
             raise FileRefused(f"The cell under {quoted(table.header[prompt])} is empty.", line)
+        else:
+            ticks, units = (), units_of(points, line)
         for_testing = split is not None and column_key(cells[split]) not in TRAINING_SPLITS
         who = "" if student is None else tidy(cells[student])
-        responses[name].append(
-            _Response(line, who, cells[answer], units_of(cells[score], line), for_testing)
-        )
+        responses[name].append(_Response(line, who, cells[answer], units, for_testing, ticks))
     return responses
-
-
-def units_of(score: str, line: int) -> int:
-    try:
-        return to_units(parse_points(score, line=line))
-    except Ambiguous as unclear:
-        fix = "Write it with a decimal point and no thousands separator."
-        raise FileRefused(f"{quoted(score)} can be read in two ways. {fix}", line) from unclear
 
 
 def _points(name: str, responses: list[_Response], scale: Sequence[Decimal]) -> Ints:

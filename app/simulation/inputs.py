@@ -11,19 +11,28 @@ from app.formats.errors import FileRefused, quoted
 from app.formats.scale_text import typed_points
 from app.points import MAX_LEVELS
 from app.scoring.text.encoder import EncoderUnavailable, encoders_for, load_encoder
-from app.simulation.graded_file import GradedFile, read_graded_file, read_hints
+from app.simulation.graded_file import GradedFile, read_graded_file, read_hints, table_with
 from app.simulation.plan import CannotSimulate
 from app.simulation.readings_file import with_readings
+from app.simulation.rubric_file import read_rubrics
 from app.simulation.runner import Embedder
 
 LANGUAGE_SAMPLE = 200
 
 
 def graded_file(
-    file: Path, prompts: Path | None, score_column: str, levels: str | None, case_sensitive: bool
+    file: Path,
+    prompts: Path | None,
+    score_column: str,
+    levels: str | None,
+    case_sensitive: bool,
+    rubric: Path | None = None,
 ) -> GradedFile:
     scale = [] if levels is None else _scale(levels)
-    hints = None
+    hints = rubrics = None
+    if rubric:
+        with _about(rubric.name):
+            rubrics = read_rubrics(table_with(rubric.read_bytes(), "points"))
     if prompts:
         with _about(prompts.name):
             hints = read_hints(prompts.read_bytes())
@@ -33,6 +42,7 @@ def graded_file(
             score_column=score_column,
             scale=scale,
             hints=hints,
+            rubrics=rubrics,
             case_sensitive=case_sensitive,
         )
 

@@ -9,7 +9,8 @@ from app.points import UNITS_PER_POINT
 from app.scoring.arrays import Flags, Ints
 from app.scoring.learner.model import Model, fit
 from app.scoring.learner.pool import Pool
-from app.scoring.learner.selection import PAPER_STRATEGIES, STRATEGIES
+from app.scoring.learner.selection import PAPER_STRATEGIES, chosen_by
+from app.scoring.learner.ticks import Ticker
 from app.scoring.text.encoder import Embeddings
 from app.simulation.plan import Learner
 from app.simulation.svm import SvmModel
@@ -62,8 +63,21 @@ def train(pool: Pool | SvmPool, trial: Trial, rows: Ints) -> Model | SvmModel:
 
 
 def choose(
-    model: Model | SvmModel, strategy: str, available: Flags, count: int, rng: Generator
+    model: Model | SvmModel,
+    trial: Trial,
+    strategy: str,
+    available: Flags,
+    count: int,
+    rng: Generator,
 ) -> Ints:
     if isinstance(model, SvmModel):
         return PAPER_STRATEGIES[strategy](model, available, count, rng)
-    return STRATEGIES[strategy](model, available, count, rng)
+    return chosen_by(strategy, ticker_for(model, trial) or model, available, count, rng)
+
+
+def ticker_for(model: Model | SvmModel, trial: Trial) -> Ticker | None:
+    """None without a rubric. The SVM learns only totals."""
+    rubric, ticks = trial.prompt.rubric, trial.teachers_ticks
+    if rubric is None or ticks is None or isinstance(model, SvmModel):
+        return None
+    return Ticker(model, model.rows, ticks[model.rows], rubric.tally, trial.prompt.points.tolist())

@@ -45,6 +45,15 @@ Prompts = Annotated[
         rich_help_panel=FILE_PANEL,
     ),
 ]
+RubricFile = Annotated[
+    Path | None,
+    Option(
+        exists=True,
+        dir_okay=False,
+        help="A table with the columns prompt, item and points. The file then has a column items.",
+        rich_help_panel=FILE_PANEL,
+    ),
+]
 ReadingsFile = Annotated[
     Path | None,
     Option(

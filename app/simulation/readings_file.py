@@ -1,6 +1,5 @@
 """Joins a table of readings to a graded file, by prompt and student."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,15 +12,16 @@ from app.formats.numbers import is_unmarked, parse_points
 from app.formats.tables import Table
 from app.scoring.arrays import NO_LEVEL
 from app.scoring.learner.readings import Readings
-from app.simulation.graded_file import GradedFile, GradedPrompt, table_with, units_of
-
-_ITEM = re.compile(r"\d+|[^\W\d_]")
+from app.simulation.cells import units_of
+from app.simulation.graded_file import GradedFile, GradedPrompt, table_with
+from app.simulation.rubric_file import items_in
 
 
 class _Reading(NamedTuple):
     units: int | None = None
     confidence: float = np.nan
-    items: frozenset[str] = frozenset()
+    items: str = ""
+    line: int = 0
     is_example: bool = False
 
 
@@ -60,7 +60,8 @@ def _readings(table: Table, points: int) -> dict[tuple[str, str], _Reading]:
         found[key] = _Reading(
             None if is_unmarked(cells[points]) else units_of(cells[points], line),
             _confidence(confidence, line),
-            frozenset(_ITEM.findall(items.lower())),
+            items,
+            line,
             column_key(role) == "example",
         )
     return found
@@ -83,11 +84,15 @@ def _joined(prompt: GradedPrompt, reader: str, found: dict[tuple[str, str], _Rea
         NO_LEVEL if one.units is None else np.abs(prompt.points - one.units).argmin()
         for one in each
     ]
-    items = sorted(set().union(*(one.items for one in each)))
+    named = [items_in(one.items) for one in each]
+    items = sorted(set().union(*named))
+    ticks = [tuple(int(item in its) for item in items) for its in named]
+    if prompt.rubric and items:
+        ticks = [prompt.rubric.ticks(one.items, one.line) for one in each]
     return Readings(
         reader,
         np.array(levels, dtype=np.int64),
         np.array([one.confidence for one in each]),
-        np.array([[item in one.items for item in items] for one in each], dtype=np.float64),
+        np.array(ticks, dtype=np.float64),
         np.array([one.is_example for one in each]),
     )

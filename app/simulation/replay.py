@@ -10,7 +10,7 @@ from app.scoring.learner.model import Model
 from app.scoring.learner.pool import Pool
 from app.scoring.metrics import exact_agreement, linear_kappa, quadratic_kappa
 from app.simulation.graded_file import BLANK
-from app.simulation.learners import choose, train
+from app.simulation.learners import choose, ticker_for, train
 from app.simulation.plan import Batches, Method
 from app.simulation.svm import SvmModel
 from app.simulation.svm_pool import SvmPool
@@ -31,6 +31,9 @@ class Stop:
     left_to_model: int
     """Responses that no grade, twin or rule has settled."""
     right_by_model: int
+    ticks_by_model: int = 0
+    """Ticked or not: one for each rubric item of each response that is left to the model."""
+    right_ticks: int = 0
 
 
 def replay(trial: Trial, pool: Pool | SvmPool, method: Method, most_grades: int) -> list[Stop]:
@@ -51,29 +54,38 @@ def _models(
         available[start.rows] = False
         count = min(method.batches.next_stop(grades), last) - len(start.rows)
         rng = np.random.default_rng([trial.seed, grades])
-        rows = np.concatenate([start.rows, choose(start, method.strategy, available, count, rng)])
+        rows = np.concatenate(
+            [start.rows, choose(start, trial, method.strategy, available, count, rng)]
+        )
         model = train(pool, trial, rows)
         yield model
 
 
 def _measure(trial: Trial, model: Model | SvmModel) -> Stop:
     row_marks = np.full(len(trial.texts), NO_LEVEL)
-    if model.ready:
-        row_marks[:] = model.predict().levels
+    ticker = ticker_for(model, trial)
+    ticker = ticker if ticker and ticker.ready else None
+    if (marker := ticker or model).ready:
+        row_marks[:] = marker.predict().levels
     row_marks[model.rows] = model.levels
     rows, truth, points = trial.measured_rows, trial.measured_levels, trial.prompt.points
     marks = np.where(rows == BLANK, 0, row_marks[rows])
     by_model = (rows != BLANK) & ~np.isin(rows, model.rows)
     # An answer with no mark yet is wrong. Kappa needs a number, so there it earns the lowest.
     given = points[np.maximum(marks, 0)]
+    same_ticks = np.zeros(0, bool)
+    if ticker and trial.measured_ticks is not None:
+        same_ticks = ticker.predict().ticks[rows[by_model]] == trial.measured_ticks[by_model]
     return Stop(
         grades=len(model.rows),
         graded_per_level=np.bincount(model.levels, minlength=len(points)).tolist(),
         measured=len(rows),
-        gives_marks=model.ready,
+        gives_marks=marker.ready,
         agreement=exact_agreement(truth, marks),
         linear_kappa=linear_kappa(points[truth], given),
         quadratic_kappa=quadratic_kappa(points[truth], given),
         left_to_model=int(by_model.sum()),
         right_by_model=int((by_model & (marks == truth)).sum()),
+        ticks_by_model=same_ticks.size,
+        right_ticks=int(same_ticks.sum()),
     )

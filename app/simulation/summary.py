@@ -33,6 +33,8 @@ class Curve:
     agreement_in_best_run: list[float]
     model_agreement: list[float | None]
     """On the responses left to the model."""
+    tick_agreement: list[float | None]
+    """Of its ticks on those, where there is a rubric."""
     linear_kappa: list[float | None]
     quadratic_kappa: list[float | None]
 
@@ -106,6 +108,8 @@ def _curve(replays: Replays) -> Curve:
     total = curves(replays, lambda stop: stop.grades).sum(axis=0).mean(axis=0)
     right = curves(replays, lambda stop: stop.right_by_model).sum(axis=(0, 1))
     left = curves(replays, lambda stop: stop.left_to_model).sum(axis=(0, 1))
+    ticks = curves(replays, lambda stop: stop.ticks_by_model).sum(axis=(0, 1))
+    right_ticks = curves(replays, lambda stop: stop.right_ticks).sum(axis=(0, 1))
     linear = mean_of_known(curves(replays, lambda stop: stop.linear_kappa), axis=1)
     quadratic = mean_of_known(curves(replays, lambda stop: stop.quadratic_kappa), axis=1)
     return Curve(
@@ -115,6 +119,7 @@ def _curve(replays: Replays) -> Curve:
         agreement_in_worst_run=by_run.min(axis=0)[at].round(DIGITS).tolist(),
         agreement_in_best_run=by_run.max(axis=0)[at].round(DIGITS).tolist(),
         model_agreement=_listed((right / np.where(left > 0, left, np.nan))[at]),
+        tick_agreement=_listed((right_ticks / np.where(ticks > 0, ticks, np.nan))[at]),
         linear_kappa=_listed(mean_of_known(linear, axis=0)[at]),
         quadratic_kappa=_listed(mean_of_known(quadratic, axis=0)[at]),
     )

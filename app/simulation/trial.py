@@ -29,6 +29,9 @@ class Trial:
     """For each measured response, its row or BLANK."""
     measured_levels: Ints
     readings: tuple[Readings, ...] = ()
+    teachers_ticks: Ints | None = None
+    """Rows by items, where there is a rubric."""
+    measured_ticks: Ints | None = None
 
     @property
     def gradable(self) -> Flags:
@@ -68,6 +71,10 @@ def draw_trial(prompt: GradedPrompt, plan: Plan, run: int) -> Trial:
     gradable, first = np.unique(row_of[answered], return_index=True)
     teachers_level = np.full(len(kept), NO_LEVEL)
     teachers_level[gradable] = prompt.levels[answered[first]]
+    teachers_ticks = None
+    if prompt.ticks is not None:
+        teachers_ticks = np.full((len(kept), prompt.ticks.shape[1]), NO_LEVEL)
+        teachers_ticks[gradable] = prompt.ticks[answered[first]]
     return Trial(
         prompt=prompt,
         seed=int(rng.integers(2**63)),
@@ -77,4 +84,6 @@ def draw_trial(prompt: GradedPrompt, plan: Plan, run: int) -> Trial:
         measured_rows=row_of[measured],
         measured_levels=prompt.levels[measured],
         readings=prompt.readings_of(kept),
+        teachers_ticks=teachers_ticks,
+        measured_ticks=None if prompt.ticks is None else prompt.ticks[measured],
     )

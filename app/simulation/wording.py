@@ -23,7 +23,14 @@ def findings(study: Study) -> list[str]:
             else "That saves no time: with these answers, grade them all by hand."
         )
     for outcome in study.methods:
-        reduction = outcome.error_reduction
+        reduction, curve = outcome.error_reduction, outcome.curve
+        ticked = [pair for pair in zip(curve.grades, curve.tick_agreement, strict=True) if pair[1]]
+        if ticked and outcome.name != study.baseline:
+            grades, share = ticked[-1]
+            sentences.append(
+                f"After {grades:,} grades a question, “{outcome.name}” judges {percent(share)} of "
+                "the rubric items on the other answers as the file does."
+            )
         if study.plan.held_out:
             sentences.append(
                 f"{outcome.name}: linear kappa {kappa(outcome.curve.linear_kappa[-1])} on held-out "

@@ -88,3 +88,11 @@ def test_a_student_is_told_what_they_met_and_missed(site, teacher):
     assert "Met Names photosynthesis" in said
     assert "Missed Says that oxygen is given offSee page 2." in said
     assert "See page 0" not in said
+
+
+def test_numbers_that_are_no_points_are_refused(teacher):
+    quiz = RubricExam(teacher, TEXTS)
+    for typed in ("-" + "9" * 19, "one", "1e9"):
+        assert save(teacher, quiz, points=["1", typed, "1"]).status_code == 422
+        card = {"response_id": quiz.responses[0], "adjustment": typed, "reason": "Why"}
+        assert teacher.submit(f"{quiz.prompt}/teach", **card).status_code == 422

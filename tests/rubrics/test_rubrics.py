@@ -206,3 +206,34 @@ def test_second_markers_differ_on_items_even_at_the_same_points(site, teacher):
     assert "Only teacher@example.org ticked" in teacher.page(f"{quiz.home}/differences")
     teacher.post(f"/responses/{card['id']}/settle", items=quiz.ids(0, 1))
     assert quiz.points() == [2]
+
+
+@on_one_database
+def test_reusing_marks_by_levels_leaves_this_years_rubric_in_place(teacher):
+    old, new = RubricExam(teacher, TEXTS, None), RubricExam(teacher, ["red", "pink"], worth(3))
+    teacher.grade({"id": old.responses[0]}, 2)
+    new.tick(1, 0)
+    teacher.post(f"{new.home}/copy", source=old.exam["id"])
+    assert [(one["points"], one["items"]) for one in new.scores()] == [(2, None), (3, new.ids(0))]
+
+
+@on_one_database
+def test_grades_by_levels_go_on_teaching_once_items_are_ticked(teacher):
+    quiz = RubricExam(teacher, 80, None)
+    totals = {(f"s{at}", "Q"): len(met) for at, met in enumerate(quiz.truth.values())}
+    teacher.teach(quiz.exam, totals, 30)
+    before = quiz.points()
+    quiz.put(ITEMS)
+    assert sum(was == now for was, now in zip(before, quiz.points(), strict=True)) >= 76
+    quiz.work(4)
+    assert all(one["items"] is not None for one in quiz.scores() if one["source"] == "model")
+    assert sum(now == true for now, true in zip(quiz.points(), totals.values(), strict=True)) >= 70
+
+
+@on_one_database
+def test_a_question_has_a_key_or_a_rubric(teacher):
+    by_key, by_rubric = RubricExam(teacher, TEXTS, None), RubricExam(teacher, TEXTS)
+    key = {"kind": "words", "accepted": ["red"]}
+    teacher.put(f"{by_key.prompt}/key", **key)
+    assert teacher.client.put(f"{by_key.prompt}/rubric", json={"items": ITEMS}).status_code == 409
+    assert teacher.client.put(f"{by_rubric.prompt}/key", json=key).status_code == 409

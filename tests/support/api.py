@@ -40,7 +40,9 @@ class Api:
         return exam
 
     def grade(self, response, points, **fields):
-        return self.post(f"/responses/{response['id']}/grades", points=points, **fields)
+        """In place of `points`, a list has the ids of the rubric items to tick."""
+        mark = {"items" if isinstance(points, list) else "points": points}
+        return self.post(f"/responses/{response['id']}/grades", **mark, **fields)
 
     def work(self, queue, truth, most=10**6):
         """Grade from `queue`/next by `truth[student, prompt]`, and return the cards served."""

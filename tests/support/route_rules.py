@@ -223,6 +223,8 @@ OWNER = [
     *get(f"{PROMPT}/rubric"),
     *send(f"POST {PROMPT}/rubric", add="true"),
     *send(f"POST {PROMPT}/rubric/remove"),
+    *send(f"POST {PROMPT}/rubric/draft", 409),
+    *send(f"POST @{PROMPT}/rubric/preview", 409),
     *send(f"PUT @{PROMPT}/rubric", items=[{"text": "Says why", "points": 2}]),
     *send(f"DELETE @{PROMPT}/rubric"),
     *send(f"POST {PROMPT}/examples/remove"),

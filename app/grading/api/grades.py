@@ -12,7 +12,6 @@ from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.accounts.permissions import Can
 from app.exams.models import Exam, Response
-from app.exams.rubrics import MAX_ITEMS
 from app.exams.service import exam_for, response_for, responses_in
 from app.grading import grades
 from app.grading.races import with_consent
@@ -20,6 +19,7 @@ from app.grading.verdicts import Verdict
 from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import UNGRADED
 from app.marks.second_marks import second_offer
+from app.scoring.tally import MAX_ITEMS
 from app.web.context import Db
 from app.web.fields import Id, Listing, Points, Prose
 
@@ -53,11 +53,12 @@ class GradeIn(MarkIn):
     )
 
     def verdict(self, response: Response, kind: Kind) -> Verdict:
-        own = {
-            name: getattr(self, name)
-            for name in ("points", "apart", "items", "adjustment", "reason")
-        }
-        return Verdict(response.prompt, response.id, kind=kind, over=self.replaces, **own)
+        own = {name: getattr(self, name) for name in ("points", "apart", "items", "adjustment")}
+        # A grade for a text outlasts its student, so it must hold no words about them.
+        reason = self.reason if self.adjustment else ""
+        return Verdict(
+            response.prompt, response.id, kind=kind, over=self.replaces, reason=reason, **own
+        )
 
 
 class GradeOut(BaseModel):

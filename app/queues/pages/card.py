@@ -14,7 +14,6 @@ from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import Conflict, NotFound
 from app.exams import models
-from app.exams.rubrics import MAX_ITEMS
 from app.exams.service import response_for
 from app.formats.numbers import parse_points
 from app.grading import grades
@@ -26,6 +25,7 @@ from app.marks.resolution import UNGRADED
 from app.queues.earlier_grades import earlier_grade
 from app.queues.guesses import guess_for
 from app.queues.queue import Queue
+from app.scoring.tally import MAX_ITEMS
 from app.web.context import Db
 from app.web.fields import Id, Points, Prose
 from app.web.pages import from_htmx, page_router, points, render
@@ -88,7 +88,7 @@ def _verdict(queue: Queue, form: GradeForm) -> Verdict:
         over=form.over,
         scale_version=form.scale_version,
         machine_visible=form.machine_visible or was_told,
-        reason=form.reason.strip(),
+        reason=form.reason.strip() if form.adjusted() else "",
         items=form.ticked(),
         adjustment=form.adjusted(),
     )

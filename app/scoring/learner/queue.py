@@ -9,6 +9,7 @@ import numpy as np
 from app.scoring.arrays import Flags, Floats, Ints
 from app.scoring.learner.model import Assessment, Model
 from app.scoring.learner.pool import Pool
+from app.scoring.learner.ticks import Ticker
 
 # Of a pool too large for growing factors, a sample is assessed: at about this many operations.
 _ASSESSING_WORK, _FEWEST_ASSESSED, _MOST_ASSESSED = 400_000_000, 400, 5_000
@@ -18,7 +19,9 @@ _JITTER = 0.06
 _MAX_SPACED_PICKS = 100
 
 
-def next_rows(model: Model, available: Flags, count: int, rng: np.random.Generator) -> Ints:
+def next_rows(
+    model: Model | Ticker, available: Flags, count: int, rng: np.random.Generator
+) -> Ints:
     """At most `count` distinct rows, available and ungraded, the most useful first."""
     pool = model.pool
     open_rows = np.asarray(available, dtype=bool)
@@ -58,7 +61,12 @@ def _largest(values: Floats, count: int) -> Ints:
 
 
 def _reach(
-    model: Model, rows: Ints, positions: Ints, probes: Ints, weights: Floats, assessed: Assessment
+    model: Model | Ticker,
+    rows: Ints,
+    positions: Ints,
+    probes: Ints,
+    weights: Floats,
+    assessed: Assessment,
 ) -> Floats:
     """Each row's own responses, plus the doubtful ones times the share of variance it removes.
 

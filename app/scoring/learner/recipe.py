@@ -73,9 +73,8 @@ class Recipe:
     """These three are the priors of `calibration.Trust`."""
 
     # Rubrics.
-    weight_of_items: float = 0.6
-    weight_of_totals: float = 0.5
-    """The powers by which the items' chances of a total are pooled with its own model's."""
+    say_of_totals: float = 0.3
+    """The power of the totals' own chances, which multiply those of the ticks."""
 
     # Flags.
     off_topic_from: float = 3.0

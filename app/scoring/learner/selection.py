@@ -15,6 +15,7 @@ from scipy.special import entr
 from app.scoring.arrays import Flags, Floats, Ints
 from app.scoring.learner.model import Model
 from app.scoring.learner.queue import next_rows
+from app.scoring.learner.ticks import Ticker
 
 # Strategies that compare answers look at a sample this large, however big the pool.
 MOST_COMPARED = 2_000
@@ -138,6 +139,17 @@ PAPER_STRATEGIES: dict[str, AnyModelStrategy] = {
     "centroids": centroids,
 }
 STRATEGIES: dict[str, Strategy] = {"default": next_rows, **PAPER_STRATEGIES}
+
+
+def chosen_by(
+    strategy: str, model: Model | Ticker, available: Flags, count: int, rng: Generator
+) -> Ints:
+    """On a rubric, our queue goes by the doubt about its items, and the others by the totals."""
+    if not isinstance(model, Ticker):
+        return STRATEGIES[strategy](model, available, count, rng)
+    if STRATEGIES[strategy] is next_rows:
+        return next_rows(model, available, count, rng)
+    return STRATEGIES[strategy](model.of_totals, available, count, rng)
 
 
 def drawn_by_student(rows: Ints, counts: Ints, rng: Generator) -> Ints:

@@ -1,7 +1,7 @@
 """Ticking a rubric's items: a model for each, beside the model of the totals.
 
-The items' chances give a chance for each total, which is pooled with the other model's. The mark is
-the likeliest total, and the ticks are the likeliest that add up to it.
+The machine gives the likeliest ticks, and its mark is their sum. The model of the totals has a say
+in how likely they are. That grows with the share of grades that are points alone.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from app.scoring.arrays import NO_LEVEL, Floats, Ints
-from app.scoring.learner.model import MIN_GRADES, Model, Prediction, fit_items
+from app.scoring.learner.model import MIN_GRADES, Assessment, Model, Prediction, fit_items
 from app.scoring.learner.readout import capped
 from app.scoring.tally import Tally
 from app.scoring.text.encoder import Embeddings
@@ -39,9 +39,10 @@ class Ticker:
         doubt about.
         """
         self.of_totals, self._tally, self._scale = of_totals, tally, np.array(scale)
-        self.pool, self.rows = of_totals.pool, of_totals.rows
+        self.pool, self.rows, self.process = of_totals.pool, of_totals.rows, of_totals.process
         self._judged = np.count_nonzero(ticks != NO_LEVEL, axis=0)
         bare = ~np.isin(of_totals.rows, rows)
+        self._share_bare = np.count_nonzero(bare) / max(len(bare), 1)
         if bare.any():
             implied = _implied(tally, self._scale)[of_totals.levels[bare]]
             rows, ticks = np.append(of_totals.rows[bare], rows), np.vstack([implied, ticks])
@@ -53,6 +54,11 @@ class Ticker:
 
     def predict(self) -> Ticked:
         return self._whole
+
+    def assess(self, rows: Ints) -> Assessment:
+        """For the queue: the mean doubt about the items."""
+        each = [one.assess(rows) for one in self.items]
+        return Assessment(np.mean([one.doubt for one in each], axis=0), each[0].variance)
 
     def complete(self, rows: Ints, known: Ints, adjustments: Ints) -> Ticked:
         """The marks of rows on which a person has judged some items: those ticks stand."""
@@ -89,11 +95,13 @@ class Ticker:
             pooled, texts = probabilities[block], np.arange(chance.shape[1])
             np.add.at(pooled, (texts, level_of), chance)
             if other is not None:
-                pooled **= recipe.weight_of_items
-                pooled *= (other[block] + 1e-6) ** recipe.weight_of_totals
-            pooled /= pooled.sum(axis=1, keepdims=True)
-            levels[block] = pooled.argmax(axis=1)
-            masks[block] = ways[np.where(level_of == levels[block], best, -1).argmax(axis=0), texts]
+                say = np.interp(self._share_bare, [0, 1], [recipe.say_of_totals, 1])
+                shift = (other[block] + 1e-6) ** say / (pooled + 1e-12) ** self._share_bare
+                pooled *= shift
+                pooled /= pooled.sum(axis=1, keepdims=True)
+                best *= shift[texts, level_of]
+            likeliest = best.argmax(axis=0)
+            levels[block], masks[block] = level_of[likeliest, texts], ways[likeliest, texts]
         ticks = masks[:, None] >> np.arange(len(tally.points)) & 1
         probabilities = capped(probabilities.T, np.where(flags, recipe.flagged_confidence, 1)).T
         confidence = probabilities[np.arange(count), levels]
