@@ -70,7 +70,7 @@ def draft_rubric(db: Session, settings: Settings, exam: Exam, prompt: Prompt) ->
     ]
     if not items:
         raise Unavailable("The reader drafted no items. Try again, or write them yourself.")
-    cap, summed = _rounded(reply.max_points), sum(max(one.points, 0) for one in items)
+    cap, summed = _rounded(reply.max_points), sum(one.points for one in items if one.points > 0)
     return Drafted(items, cap if 0 < cap < summed else None)
 
 
