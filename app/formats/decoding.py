@@ -27,7 +27,7 @@ CODE_PAGES = {
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # The library is unsure where a guess that gives other text has this share of the best one's
 # confidence, or is less than this far behind it.
-_CLOSE, _LEAST_LEAD = 0.75, 0.005
+_CLOSE, _LEAST_LEAD = 0.75, 0.02
 _BEYOND_ASCII = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,20}")
 
 
