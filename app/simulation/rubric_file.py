@@ -58,6 +58,8 @@ def read_rubrics(table: Table) -> dict[str, ItemList]:
             units = None if is_unmarked(cells[at]) else units_of(cells[at], line)
             if units is not None and limits[name].setdefault(limit, units) != units:
                 raise FileRefused(f"{quoted(name)} has two values of {limit}.", line)
+    if not items:
+        raise FileRefused("There are no items under the column names.")
     return {name: _item_list(name, its, limits[name]) for name, its in items.items()}
 
 

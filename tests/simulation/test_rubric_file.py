@@ -37,6 +37,7 @@ def test_scores_follow_from_the_items(rubric):
         (("Q", "x", "a"), PLAIN + "Q,More,1,4\n", "two values"),
         (("Q", "x", "a"), "prompt,item,points\nQ,Unit,-1\n", "max_points"),
         (("R", "x", "a"), PLAIN, "no score"),
+        (("Q", "x", "a"), "prompt,item,points\n", "no items"),
     ],
 )
 def test_what_cannot_be_scored_is_refused(row, rubric, message):
