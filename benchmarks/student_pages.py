@@ -18,7 +18,8 @@ from benchmarks.scored_rows import read_rows
 from tests.support.api import Api
 from tests.support.every_page import ServerVisitor
 from tests.support.server import Server
-from tests.support.sized_exam import exam_pages
+
+GRADED = 50
 
 
 def visit(url, due):
@@ -26,7 +27,7 @@ def visit(url, due):
     browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
     time.sleep(max(0, due - time.perf_counter()))
     with browser.open(url) as page:
-        assert b"out of" in page.read()
+        assert b"Released" in page.read()
     return (time.perf_counter() - due) * 1000
 
 
@@ -40,11 +41,19 @@ def main():
 
     answers, rng = defaultdict(list), random.Random(0)
     for row in read_rows(args.file):
-        answers[row["prompt"]].append((row["answer"], float(row["score"])))
+        answers[row["prompt"]].append((row["answer"], row["score"]))
+    rows = [
+        (f"Student {student}", prompt, text, score if student < GRADED else "")
+        for prompt, some in answers.items()
+        for student, (text, score) in enumerate(rng.choices(some, k=args.students))
+    ]
+    levels = ",".join({score for some in answers.values() for _, score in some})
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
         account = server.account()
         api = Api(account.client)
-        home = exam_pages(api, args.students, list(answers.values()), 50)["/exams/{exam_id}"]
+        exam = api.upload(rows, levels=levels, score_column="score")
+        home = f"/exams/{exam['id']}"
+        api.post(f"{home}/releases")
         teacher = ServerVisitor(server, account.email)
         for name, do in {
             "Links over REST": lambda: api.post(f"{home}/student-links"),

@@ -4,17 +4,19 @@ A handout holds plain values, so a template can't reach a flag, a grader or a li
 """
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
+from threading import Lock
 from typing import Literal
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import remember
+from app.caching import recall, remember
 from app.exams.models import Exam, Prompt, Response
 from app.exams.rubrics import Outcome
 from app.exams.service import prompts_of
@@ -40,6 +42,7 @@ _MARKERS: dict[Source, Marker] = {
     Source.RULE: "rule",
     Source.NONE: "nobody",
 }
+_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -126,7 +129,10 @@ def own_handout(db: Session, holder: Holder, terms: Terms) -> Handout | None:
         marks = pinned_marks(db, release.freeze_id)
         return Stack.of(db, released_edition(db, exam, release, marks))
 
-    stack = remember(("handouts", exam.id), (release.id, release.stamp), load)
+    slot, version = ("handouts", exam.id), (release.id, release.stamp)
+    # A class arrives together, and would else load the release once for each student.
+    with nullcontext() if recall(slot, version) else _loading:
+        stack = remember(slot, version, load)
     if (position := stack.positions.get(holder.student.id)) is None:
         return None
     return next(iter(handouts(db, exam, release, stack, terms, [position])), None)
@@ -167,6 +173,7 @@ def handouts(
     def handout(result: StudentResult) -> Handout:
         student = result.student
         position = int(np.searchsorted(marks.cohort.ids, student.id))
+        other = from_units(0 if rule.table else marks.cohort.outside[position])
         return Handout(
             student_id=student.id,
             key=student.key,
@@ -178,9 +185,9 @@ def handouts(
                 for sheet, mark in zip(marks.sheets, result.marks, strict=True)
                 if mark
             ],
-            total=result.total,
-            out_of=stack.out_of[position],
-            other_points=from_units(0 if rule.table else marks.cohort.outside[position]),
+            total=rule.shown(result.total),
+            out_of=rule.shown(stack.out_of[position]),
+            other_points=rule.shown(other) or Decimal(0),
             band=result.band,
             missing=result.missing,
         )

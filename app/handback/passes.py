@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
@@ -37,13 +37,18 @@ class Link(NamedTuple):
     expires_at: datetime
 
 
+# Built once, since a whole class runs it twice each within a minute.
+_HOLDER = (
+    select(Exam, Student)
+    .join(Student, Student.exam_id == Exam.id)
+    .join(Pass, Pass.student_id == Student.id)
+    .where(Pass.digest == bindparam("digest"), Pass.expires_at > bindparam("now"))
+    .where(Exam.deleted_at.is_(None))
+)
+
+
 def holder_of(db: Session, secret: str) -> Holder | None:
-    found = db.execute(
-        select(Exam, Student)
-        .join(Student, Student.exam_id == Exam.id)
-        .join(Pass, Pass.student_id == Student.id)
-        .where(Pass.digest == digest_of(secret), Pass.expires_at > now(), Exam.deleted_at.is_(None))
-    ).first()
+    found = db.execute(_HOLDER, {"digest": digest_of(secret), "now": now()}).first()
     return Holder(*found) if found else None
 
 
