@@ -57,7 +57,7 @@ RUNS = [
     (10, "review_latency"),
     (15, "page_speed powergrading.csv"),
     (10, "student_pages powergrading.csv"),
-    (15, "follow_up asap.csv"),
+    (15, "follow_up asap.csv --answers 300 --taught 40 --grades 20 --encoder none"),
     (10, "big_upload --million"),
     (15, "many_teachers powergrading.csv"),
     (45, "exam_board powergrading.csv"),

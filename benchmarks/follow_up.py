@@ -52,6 +52,7 @@ def main():
     parser.add_argument("--answers", type=int, default=400, help="for each question")
     parser.add_argument("--taught", type=int, default=60, help="grades before the release")
     parser.add_argument("--grades", type=int, default=25, help="the most in each queue")
+    parser.add_argument("--questions", type=int, help="only the first few")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--encoder", default="default")
     args = parser.parse_args()
@@ -62,7 +63,7 @@ def main():
     print("question, silent, grades; too low and too high found by follow-up; the same by review")
     with tempfile.TemporaryDirectory() as folder, Server(folder, encoder=args.encoder) as server:
         api = Api(server.account().client)
-        for prompt, rows in by_prompt.items():
+        for prompt, rows in list(by_prompt.items())[: args.questions]:
             some = rng.sample(rows, min(args.answers, len(rows)))
             home, deserved, owed = release_and_uphold(api, some, args.taught, rng)
             ours = work(api, f"{home}/follow-up", "follow-up", deserved, owed, args.grades)
