@@ -60,7 +60,10 @@ def store(db: Session, activity: Activity, people: Sequence[Person]) -> None:
     listed = {person.subject: person for person in people if person.is_learner}
     for learner in learners_of(db, activity):
         if person := listed.pop(learner.subject, None):
-            learner.name, learner.identifiers = person.name, person.identifiers
+            learner.name = person.name
+            # Or a student could become someone else by changing their address.
+            if learner.student_id is None:
+                learner.identifiers = person.identifiers
         else:
             db.delete(learner)
     db.add_all(_new_learner(activity, person) for person in listed.values())

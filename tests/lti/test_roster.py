@@ -59,6 +59,15 @@ def test_a_short_bare_number_is_only_proposed(site, platform, linked, teacher):
 
 
 @on_one_database
+def test_a_new_address_does_not_make_a_student_someone_else(site, platform, teacher):
+    linked = LinkedClass(platform, teacher, teacher, more_rows=answers_of([70])).release()
+    platform.enrol("u1", email="s70@example.org")
+    linked.read_again()
+
+    assert seen_by(site, platform, "u1") == {"1"}
+
+
+@on_one_database
 def test_a_student_of_another_course_finds_nothing_here(site, platform, linked):
     linked.release()
 
