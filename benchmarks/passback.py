@@ -21,10 +21,11 @@ PERIODS = {"throttle": 47, 429: 53, 503: 101, 500: 331, "hang": 401, "hang after
 REFUSED_SHARE = 0.02
 
 
-def milliseconds(linked, part):
-    started = time.perf_counter()
-    assert linked.page(part).is_success
-    return round((time.perf_counter() - started) * 1000)
+def milliseconds(server, linked, part):
+    """Of the server's CPU time, the mean of five."""
+    started = server.cpu_seconds()
+    assert all(linked.page(part).is_success for _ in range(5))
+    return round((server.cpu_seconds() - started) * 200)
 
 
 def main():
@@ -60,7 +61,8 @@ def main():
         print(f"The page says that all arrived: {is_told}")
         print(f"Calls by fault: {dict(met)}. Killed with {killed_at} arrived.")
         print(f"Scores stored twice: {len(platform.posted) - len(set(platform.posted))}")
-        print(f"Preview {milliseconds(linked, '')} ms, roster {milliseconds(linked, '/roster')} ms")
+        for part in ("", "/roster"):
+            print(f"/lms{part}: {milliseconds(server, linked, part)} ms of CPU time")
     return int(right != options.students or not is_told)
 
 
