@@ -80,6 +80,7 @@ def test_a_platforms_new_key_is_fetched(site, platform, linked, monkeypatch):
     assert platform.launch(site.visitor().browser, "t").url.path == linked.home
 
 
+@on_one_database
 def test_an_address_alone_opens_no_account(site, platform, admin):
     platform.enrol("thief", TEACHER, email=admin.user.email.upper())
     visitor = site.visitor()
@@ -166,6 +167,7 @@ def asks_to_place(platform):
     }
 
 
+@on_one_database
 def test_a_deep_link_places_an_exam_of_the_linked_course_alone(site, platform, linked, admin):
     foreign, browser = admin.upload([("a", "Q", "yes")], "Not ours"), site.visitor().browser
     assert platform.launch(browser, "u1", asks_to_place(platform)).status_code == 403

@@ -42,6 +42,7 @@ def test_only_released_totals_are_sent_scaled_and_only_when_changed(platform, te
     assert "scores sent to the LMS" in teacher.page(f"{linked.home}/record")
 
 
+@on_one_database
 def test_a_grade_edited_there_is_not_overwritten_unasked(platform, linked):
     platform.grades["u0"] = 55
     linked.release().read_again()
@@ -91,6 +92,7 @@ def test_the_page_says_who_did_not_arrive_and_why(platform, linked):
     assert "refused the score (status 422)" in words
 
 
+@on_one_database
 def test_sending_waits_out_an_outage_and_ends_when_stopped(site, platform, linked, teacher):
     def resume():
         site.change(Activity, due_at=now())

@@ -4,6 +4,7 @@ from tests.support.platform import CLAIM, TEACHER, Platform
 from tests.support.site import on_one_database
 
 
+@on_one_database
 def test_a_pasted_address_registers_one_platform(site, unregistered, admin, teacher):
     platform, browser = unregistered, site.visitor().browser
     link = admin.secret_from("/admin/platforms/address")
@@ -58,11 +59,13 @@ def test_another_deployment_is_added_and_has_its_own_courses(site, platform, lin
     assert "Link the course" in platform.launch(browser, "t", second).text
 
 
+@on_one_database
 def test_removing_a_platform_keeps_the_exam(platform, linked, admin):
     assert admin.submit("/admin/platforms/1/remove").is_success
     assert "No activity in an LMS opens this exam" in linked.words()
 
 
+@on_one_database
 def test_keys_last_and_the_next_is_published_before_its_turn(site_with, platform, linked, admin):
     used, following = platform.tool_keys()["keys"]
     assert site_with().visitor().browser.get("/lti/jwks").json()["keys"] == [used, following]

@@ -14,6 +14,7 @@ def seen_by(site, platform, subject, changes=()):
     return set(re.findall(r"answer of pupil (\d+)\.", page.text))
 
 
+@on_one_database
 def test_ids_match_names_never_do_and_the_teacher_settles_the_rest(site, platform, teacher):
     platform.enrol("namesake", name="Pupil 70", email="other@example.org")
     platform.enrol("copycat", name="Copycat", email="s1@example.org")
