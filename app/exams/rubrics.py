@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -98,9 +98,7 @@ class Rubric:
 
     def total(self, ticks: Ticks, adjustment: Decimal = NO_POINTS) -> Decimal:
         """Of ticks that are all judged."""
-        ticked = zip(self.tally.points, ticks, strict=True)
-        summed = sum(points for points, tick in ticked if tick == TICKED)
-        return from_units(int(self.tally.total(summed, to_units(adjustment))))
+        return _total(self.tally, ticks, adjustment)
 
     def totals(self, ticks: Ticks, adjustment: Decimal = NO_POINTS) -> set[Decimal]:
         """All that ticks can come to, once every item is judged."""
@@ -154,6 +152,14 @@ class Rubric:
         start, *limits = stored["limits"]
         least, most = (None if units is None else from_units(units) for units in limits)
         return cls(tuple(items), from_units(start), least, most)
+
+
+@lru_cache(4_096)
+def _total(tally: Tally, ticks: Ticks, adjustment: Decimal) -> Decimal:
+    """Every grade of a question is scored again after each new one."""
+    ticked = zip(tally.points, ticks, strict=True)
+    summed = sum(points for points, tick in ticked if tick == TICKED)
+    return from_units(int(tally.total(summed, to_units(adjustment))))
 
 
 def as_array(ticks: Sequence[Ticks | None], items: int) -> Ints:
