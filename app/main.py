@@ -12,6 +12,7 @@ from app.db import connect, session_factory
 from app.domains import domain_modules
 from app.jobs import Jobs, QueuedJobs
 from app.operations.observing import Observed
+from app.overview.pages.refusals import keep_tabs_on_refusals
 from app.resources import resource_dir
 from app.settings import Settings
 from app.web.addresses import API_PREFIX
@@ -55,6 +56,7 @@ def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> Fa
     app.add_middleware(ProxyHeadersMiddleware, trusted_hosts=proxies)
     app.add_middleware(Observed)
     handle_problems(app)
+    keep_tabs_on_refusals(app)
     app.mount("/static", StaticFiles(directory=resource_dir("static")))
     app.include_router(public)
     for module in domain_modules("pages"):

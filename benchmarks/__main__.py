@@ -51,6 +51,7 @@ RUNS = [
     (10, "served_readiness asap.csv"),
     (15, "bound_coverage"),
     (5, "review_speed"),
+    (5, "first_ticks traps.csv --prompts traps.prompts.csv"),
     (15, "small_class powergrading.csv --prompts powergrading.prompts.csv"),
     (20, "teach_latency asap.csv"),
     (10, "teach_latency asap.csv --answers 2000 --items 8"),

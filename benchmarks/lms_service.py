@@ -84,8 +84,8 @@ class InBrowser:
             self.press("Update the preview")
         student_column = page.locator("[name=student_column]").input_value()
         self.press("Create the exam")
-        expect(page.get_by_role("link", name="Results", exact=True)).to_be_visible(timeout=60_000)
-        return page.url.rpartition("/")[2], student_column
+        expect(page.get_by_role("link", name="Hand back", exact=True)).to_be_visible(timeout=60_000)
+        return page.url.split("/")[-2], student_column
 
     def fill(self, exam_id, path, item, include):
         page = self.page

@@ -35,7 +35,7 @@ def follow_the_guide(page, api, folder):
     exam = api.get(f"/exams/{api.items('/exams')[0]['id']}")
     home = f"/exams/{exam['id']}"
     api.teach(exam, DEMO_TRUTH, 12)
-    for name, path in (("overview", home), ("review", f"{home}/plan")):
+    for name, path in (("overview", home), ("set-up", f"{home}/set-up")):
         page.goto(path)
         picture(name)
     while not api.get(f"{home}/readiness")["ready"]:

@@ -3,8 +3,8 @@
 python -m benchmarks.small_class powergrading.csv [--prompts powergrading.prompts.csv]
 
 The file's scores play the teacher, who starts on the exam's overview with the file uploaded.
-They scroll until every answer has been wholly in view, click the right level of each answer
-that is proposed a wrong one, and press Enter. They never use the controls for a whole group.
+They scroll until every answer has been wholly in view. They use a heading's control where that
+saves clicks on the answers in view, click the right level of each other answer, and press Enter.
 """
 
 import argparse
@@ -29,12 +29,17 @@ IN_VIEW = """(elements) => elements.filter((element) => {
 }).map((element) => element.dataset.response)"""
 
 
+CHOSEN = """(lines) => lines.map((line) =>
+  [line.dataset.response, line.querySelector(":checked")?.dataset.points])"""
+
+
 class Teacher:
     """Every input goes through `click` or `press`, which count it."""
 
     def __init__(self, page, deserved):
         self.page, self.deserved = page, deserved
         self.actions, self.read, self.most_on_screen = Counter(), {}, 0
+        self.ticked = []
 
     def click(self, kind, target):
         # Playwright would scroll to it for free.
@@ -62,7 +67,13 @@ class Teacher:
         lines = self.page.locator(".line")
         waiting = lines.evaluate_all("(lines) => lines.map((line) => line.dataset.response)")
         self.most_on_screen = max(self.most_on_screen, len(waiting))
+        self.ticked += [
+            points == self.deserved[response_id]
+            for response_id, points in lines.evaluate_all(CHOSEN)
+            if points
+        ]
         while True:
+            self.mark_groups(waiting)
             for response_id in lines.evaluate_all(IN_VIEW):
                 if response_id in waiting:
                     waiting.remove(response_id)
@@ -74,12 +85,21 @@ class Teacher:
         with self.page.expect_navigation():
             self.press("confirming", "Enter")
 
+    def mark_groups(self, waiting):
+        for head in self.page.locator(".set-head:has(.levels-choice)").all():
+            under = head.locator("xpath=..").locator(".line")
+            chosen, in_view = dict(under.evaluate_all(CHOSEN)), under.evaluate_all(IN_VIEW)
+            if in_view and head.evaluate_all(IN_VIEW) and chosen.keys() <= set(waiting):
+                [(points, right)] = Counter(map(self.deserved.get, in_view)).most_common(1)
+                if right > 1 + sum(chosen[one] == self.deserved[one] for one in in_view):
+                    self.click("marking groups", head.get_by_role("radio", name=points, exact=True))
+
     def mark_line(self, response_id):
         line = self.page.locator(f".line[data-response='{response_id}']")
         self.read[response_id] = line.locator(".written").inner_text()
         right = line.get_by_role("radio", name=self.deserved[response_id], exact=True)
         if not right.is_checked():
-            self.click("correcting", right)
+            self.click("marking lines", right)
 
 
 def mark_class(page, api, rows, name, wording, seen, reuse):
@@ -96,8 +116,7 @@ def mark_class(page, api, rows, name, wording, seen, reuse):
     )
 
     page.goto(f"/exams/{exam['id']}")
-    teacher.follow("link", "Answers")
-    teacher.follow("link", "Mark all")
+    teacher.follow("link", "Continue")
     if reuse:
         teacher.follow("link", "Reuse your marks")
         teacher.follow("button", "Reuse these questions")
@@ -114,7 +133,8 @@ def mark_class(page, api, rows, name, wording, seen, reuse):
         f"  {name}: {teacher.actions.total()} actions (at most {TARGETS[reuse]}): {parts}\n"
         f"    {len(scores)} answers, {agreement(scores, truth):.1%} marked right, {unseen} never "
         f"shown, {by_machine} left to the machine; {len(teacher.read)} texts read, at most "
-        f"{teacher.most_on_screen} a screen",
+        f"{teacher.most_on_screen} a screen; {len(teacher.ticked)} ticked beforehand, "
+        f"{teacher.ticked.count(False)} wrongly",
         flush=True,
     )
 

@@ -3,20 +3,23 @@ import { hasPaused, isDigit, itemOf, keyOf, noSuchLevel, typeOn } from "./typed.
 
 const SHORTEST_SCREEN_MS = 500;
 const marking = document.getElementById("marking");
+const form = marking.querySelector(".screenful");
 const lines = [...marking.querySelectorAll(".line")];
 const unseen = new Set(lines);
 const openedAt = performance.now();
 const ROW = ".line, .set-head, .spelling";
 /** The number last typed, with its row and the choices that it replaced. */
 let typed = null;
+let lastMarked = null;
 
 // A row is a line or a heading. Its choices are radio buttons, the options of a long scale, or a
 // rubric's boxes. What is chosen is a position, or for boxes a bit for each.
-const choicesOf = (row) => [...row.querySelectorAll("input:not([type=hidden]), option")];
+const choicesOf = (row) => [...row.querySelectorAll("input:not([type=hidden]), option:not(.unset)")];
 const hasBoxes = Boolean(marking.querySelector(".ticks-choice"));
 const bitsOf = (row, flag) => choicesOf(row).reduce((bits, box, at) => bits + (flag(box) ? 2 ** at : 0), 0);
 const chosen = (row) =>
   hasBoxes ? bitsOf(row, (box) => box.checked) : choicesOf(row).findIndex((choice) => choice.matches(":checked"));
+const isOpen = (row) => chosen(row) === (hasBoxes ? 0 : -1);
 const linesUnder = (row) => [...row.closest("[data-set]").querySelectorAll(".line")];
 const focusOn = (row) => (row.querySelector("select, :checked") ?? choicesOf(row)[0]).focus();
 const heads = [...marking.querySelectorAll(".set-head:has(.levels-choice)")];
@@ -26,12 +29,13 @@ function choose(row, position) {
     choice[choice.matches("option") ? "selected" : "checked"] = hasBoxes ? position > 0 && Boolean(position & (2 ** at)) : at === position;
   });
   const select = row.querySelector("select");
-  if (select) select.selectedIndex = position;
+  if (select) select.selectedIndex = position + 1;
 }
 
 function showChanges() {
   for (const line of lines) {
-    line.classList.toggle("changed", chosen(line) !== Number(line.dataset.proposed));
+    line.classList.toggle("open", isOpen(line));
+    line.classList.toggle("changed", "proposed" in line.dataset && chosen(line) !== Number(line.dataset.proposed));
   }
   for (const head of heads) {
     const positions = new Set(linesUnder(head).map(chosen));
@@ -40,27 +44,46 @@ function showChanges() {
   }
 }
 
+function edited() {
+  showChanges();
+  form.dispatchEvent(new Event("edited", { bubbles: true }));
+}
+
+/** The next line without a mark, or its group's heading while all of the group is without one. */
+function nextOpen(after) {
+  const open = lines.filter(isOpen);
+  const line = open.find((one) => after?.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING) ?? open[0];
+  const head = line?.closest(".group").querySelector(".set-head");
+  return head && linesUnder(head).every(isOpen) ? head : line;
+}
+
 function mark(row, position, withGroup = row.matches(".set-head")) {
   for (const line of withGroup ? linesUnder(row) : [row]) choose(line, position);
-  showChanges();
+  edited();
 }
 
 /** A heading's box sets that one box on each of its lines. A tick ends "later", or "the same". */
 function tick(row, at, checked) {
   for (const line of row.matches(".set-head") ? linesUnder(row) : [row]) {
     const boxes = choicesOf(line);
+    const [items, none] = [boxes.slice(0, -2), boxes.at(-2)];
     boxes.at(-1).checked = false;
     boxes[at].checked = checked;
+    if (boxes[at] === none && checked) items.forEach((box) => (box.checked = false));
+    if (items.includes(boxes[at])) none.checked = !items.some((box) => box.checked);
   }
-  showChanges();
+  edited();
 }
 
 marking.addEventListener("change", ({ target }) => {
   const row = target.closest(ROW);
   typed = null;
+  say("");
   if (hasBoxes) tick(row, choicesOf(row).indexOf(target), target.checked);
   else mark(row, chosen(row));
 });
+
+marking.addEventListener("restored", showChanges);
 
 // A long answer counts as seen only once its end has been.
 function noteSeen() {
@@ -73,12 +96,17 @@ function noteSeen() {
 addEventListener("scroll", noteSeen);
 addEventListener("resize", noteSeen);
 
-marking.querySelector(".screenful")?.addEventListener("htmx:confirm", (event) => {
+form?.addEventListener("htmx:confirm", (event) => {
   noteSeen();
   const [firstUnseen] = unseen;
   const tooSoon = performance.now() - openedAt < SHORTEST_SCREEN_MS;
-  if (firstUnseen || tooSoon) event.preventDefault();
-  if (firstUnseen && !tooSoon) {
+  const open = lines.filter(isOpen).length;
+  if (firstUnseen || tooSoon || open) event.preventDefault();
+  if (open) {
+    focusOn(nextOpen());
+    say(`Nothing is saved yet: ${open === 1 ? "1 answer has" : `${open} answers have`} no mark. Give one, or leave it for later.`);
+  } else if (firstUnseen && !tooSoon) {
+    say("Nothing is saved yet. Read the rest of these answers, then confirm again.");
     const { top, bottom } = firstUnseen.getBoundingClientRect();
     scrollBy(0, bottom <= 0 ? top : 0.8 * innerHeight);
   }
@@ -89,16 +117,20 @@ function say(words) {
 }
 
 /** Each key ticks the level typed so far. A number that is no level leaves the row as it was. */
-function typeDigit(key, row) {
+function typeDigit(key, focused) {
+  // A decimal point belongs to the number before it, though the focus has moved on.
+  const row = typed && ".,".includes(key) && !hasPaused(typed) ? typed.row : focused;
   const values = choicesOf(row).map((choice) => choice.dataset.points).filter(Boolean);
   const before = typed?.row === row && !(typed.value && hasPaused(typed)) ? typed : null;
   const number = typeOn(before, key, values);
   const rows = row.matches(".set-head") ? linesUnder(row) : [row];
   const goesOn = before && (before.mayGoOn || number.taken);
   typed = { ...number, row, was: goesOn ? before.was : rows.map(chosen) };
+  lastMarked = row;
   rows.forEach((one, at) => choose(one, typed.value ? values.indexOf(typed.value) : typed.was[at]));
-  showChanges();
-  focusOn(row);
+  edited();
+  const movesOn = typed.value && !typed.mayGoOn && typed.was.includes(-1);
+  focusOn((movesOn && nextOpen(row)) || row);
   say(typed.value ? "" : typed.mayGoOn ? `${typed.digits}… Type on.` : noSuchLevel(typed));
 }
 
@@ -107,7 +139,7 @@ function handleKey(key, event) {
   const row = target.closest(ROW);
   if (row && hasBoxes) {
     const boxes = choicesOf(row);
-    const box = boxes.slice(0, -1)[itemOf(event)] ?? boxes.find((one) => one.dataset.key === key);
+    const box = boxes.slice(0, -2)[itemOf(event)] ?? boxes.find((one) => one.dataset.key === key);
     if (box) {
       if (!event.repeat) box.click();
       box.focus();
@@ -125,8 +157,10 @@ function handleKey(key, event) {
     focusOn(row ? (rows[rows.indexOf(row) + step] ?? row) : lines.at(step > 0 ? 0 : -1));
   } else if (key === "u" || (key === "enter" && !target.matches("a, button, summary"))) {
     document.getElementById(key === "u" ? "undo" : "confirm")?.click();
-  } else if (row && key === "g" && chosen(row) >= 0) {
-    mark(row, chosen(row), true);
+  } else if (row && key === "g") {
+    const model = isOpen(row) ? lastMarked : row;
+    if (model && !isOpen(model)) mark(model, chosen(model), true);
+    if (model !== row && nextOpen(model)) focusOn(nextOpen(model));
   } else if (row) {
     const position = choicesOf(row).findIndex((choice) => choice.dataset.key === key);
     if (position < 0) return false;
@@ -148,3 +182,7 @@ marking.addEventListener("keydown", (event) => {
 
 noteSeen();
 showChanges();
+addEventListener("load", () => {
+  const first = nextOpen();
+  if (first && document.activeElement === marking) choicesOf(first)[0].closest("input, select").focus({ preventScroll: true });
+});

@@ -1,5 +1,6 @@
-document.getElementById("add-level")?.addEventListener("click", () => {
-  const levels = document.getElementById("levels");
-  levels.append(document.getElementById("new-level").content.cloneNode(true));
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches(".scale [data-adds-row]")) return;
+  const levels = target.form.querySelector(".levels");
+  levels.append(target.form.querySelector("template").content.cloneNode(true));
   levels.lastElementChild.querySelector("input").focus();
 });

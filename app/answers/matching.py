@@ -1,19 +1,26 @@
 """Which question of an earlier exam each of a new exam's is."""
 
-from collections import defaultdict
+import math
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, courses_owned_by
-from app.exams.models import Exam, ExamStatus, Prompt
+from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import prompts_of
 from app.scoring.text.twins import twin_key
 
 SAME_WORDING = 0.8
 """The share of words that two wordings of one question have in common, in order."""
+SAME_ANSWERS = 0.4
+"""The cosine between the words of two classes' answers to one question."""
+ANSWERS_COMPARED = 100
+_LABEL = re.compile(r"[^\W\d]*\W*\d[\d.]*\w?\W*|\w\w?|question|answer|response", re.IGNORECASE)
 EXAMS_TRIED = 30
 
 
@@ -48,6 +55,35 @@ def _like(new: Prompt, old: Prompt) -> float:
     return 0.5 if same_name and not (has_wording(new) and has_wording(old)) else 0.0
 
 
+def likely_matches(
+    db: Session, prompts: Sequence[Prompt], earlier: Sequence[Prompt]
+) -> dict[int, Prompt]:
+    """Those fit to offer unasked. Every exam has a "Q1", so there the answers must agree too."""
+    ours = {prompt.id: prompt for prompt in prompts}
+    return {
+        prompt_id: old
+        for prompt_id, old in match(prompts, earlier).items()
+        if not any(_LABEL.fullmatch(one.wording) for one in (ours[prompt_id], old))
+        or _answered_alike(db, ours[prompt_id], old)
+    }
+
+
+def _answered_alike(db: Session, new: Prompt, old: Prompt) -> bool:
+    ours, theirs = (_word_counts(db, prompt) for prompt in (new, old))
+    shared = sum(count * theirs[word] for word, count in ours.items())
+    return shared > SAME_ANSWERS * math.hypot(*ours.values()) * math.hypot(*theirs.values())
+
+
+def _word_counts(db: Session, prompt: Prompt) -> Counter[str]:
+    """How many answers hold each word, but for the commonest English ones."""
+    texts = select(Response.text).filter_by(prompt_id=prompt.id).order_by(Response.id)
+    return Counter(
+        word
+        for text in db.scalars(texts.limit(ANSWERS_COMPARED))
+        for word in set(re.findall(r"\w+", twin_key(text or ""))) - ENGLISH_STOP_WORDS
+    )
+
+
 def has_wording(prompt: Prompt) -> bool:
     return prompt.wording != prompt.name
 
@@ -59,5 +95,5 @@ def likeliest_source(db: Session, caller: Caller, exam: Exam) -> Exam | None:
     for prompt in db.scalars(select(Prompt).where(Prompt.exam_id.in_([one.id for one in exams]))):
         theirs[prompt.exam_id].append(prompt)
     prompts = prompts_of(db, exam)
-    counts = {one: len(match(prompts, theirs[one.id])) for one in exams}
+    counts = {one: len(likely_matches(db, prompts, theirs[one.id])) for one in exams}
     return max((one for one in exams if counts[one]), key=counts.__getitem__, default=None)

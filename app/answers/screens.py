@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from app.marks.reading import PromptMarks, prompt_marks_for
 from app.marks.readings import readings_of
 from app.marks.roster import NO_ROW
 from app.marks.samples import drawn_in, open_sample
-from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints, Source
 from app.scoring.learner.grouping import screenful
 from app.scoring.learner.promise import promise
 from app.scoring.learner.readings import Readings
@@ -33,6 +34,10 @@ from app.scoring.text.highlights import Piece, differences
 
 LATER = -1
 """In place of a level: the answer is left for later."""
+SURE = 0.95
+FEWEST_GRADES = 10
+"""A line starts ticked only if the machine is that sure, after this many grades of its question."""
+
 Basis = Literal["machine", "reader", "reference", "class", "nothing"]
 
 
@@ -57,8 +62,9 @@ class Line:
     seen: Seen
     pieces: list[Piece]
     students: int
-    proposed: Chosen
-    chosen: Chosen
+    proposed: Chosen | None
+    """None unless the machine has earned the right to tick it."""
+    chosen: Chosen | None
     """The same, unless an undone screenful had chosen otherwise."""
     apart: bool
     spellings: list[Spelling]
@@ -67,6 +73,8 @@ class Line:
 @dataclass(frozen=True)
 class LineGroup:
     level: int
+    """Where it is not `earned`, a guess that only sorts the lines."""
+    earned: bool
     lines: list[Line]
 
 
@@ -74,10 +82,18 @@ class LineGroup:
 class Screen:
     groups: list[LineGroup]
     basis: Basis
-    """What the proposed levels rest on."""
+    """What the groups' levels rest on."""
     answers: int
     settled: int
     inherited: int
+
+    @property
+    def sections(self) -> list[list[LineGroup]]:
+        return [list(some) for _, some in groupby(self.groups, lambda one: (one.level, one.earned))]
+
+    @property
+    def ticked(self) -> int:
+        return sum(line.students for group in self.groups if group.earned for line in group.lines)
 
     @property
     def students(self) -> int:
@@ -123,7 +139,9 @@ def screen_of(
         ways, way_of = np.unique(ticks[waiting[first]], axis=0, return_inverse=True)
         levels = np.array([level_of(scale, rubric.total(as_ticks(way))) for way in ways])[way_of]
 
-    def lines(row: int, leader: int, level: int) -> Iterator[Line]:
+    earned, size = _earned(marks, waiting[first]), len(prompt.scale)
+
+    def lines(row: int, leader: int, level: int, is_earned: bool) -> Iterator[Line]:
         writers = waiting[roster.row[waiting] == row]
         # Someone who is set apart waits for a grade of their own.
         sets = [writers[~hand.apart[writers]], *writers[hand.apart[writers], None]]
@@ -131,7 +149,9 @@ def screen_of(
             (text, usual), *others = spellings_of(db, prompt, roster, places)
             seen = Seen.of(prompt, hand, usual[0], proposed=True)
             other = roster.texts[leader].strip()
-            proposed = Chosen(level, as_ticks(ticks[usual[0]]) if rubric else None)
+            proposed = None
+            if is_earned:
+                proposed = Chosen(level, as_ticks(ticks[usual[0]]) if rubric else None)
             yield Line(
                 seen,
                 differences(text, other, case_sensitive=prompt.case_sensitive),
@@ -150,13 +170,14 @@ def screen_of(
                 ],
             )
 
+    groups = []
+    # What is left to the teacher is grouped apart from what is ticked, and comes first.
+    for one in screenful(pool_of(db, prompt, hand), rows, levels + size * ~earned, strength):
+        level, is_earned = one.level % size, one.level < size
+        its = [line for row in one.rows for line in lines(row, one.rows[0], level, is_earned)]
+        groups.append(LineGroup(level, is_earned, its))
     return Screen(
-        groups=[
-            LineGroup(
-                one.level, [x for row in one.rows for x in lines(row, one.rows[0], one.level)]
-            )
-            for one in screenful(pool_of(db, prompt, hand), rows, levels, strength)
-        ],
+        groups=groups,
         basis="machine" if by_machine else guessed_from,
         answers=len(roster.response),
         settled=int(np.count_nonzero(~hand.left_open)),
@@ -190,6 +211,13 @@ def confirm(
     return outcome
 
 
+def _earned(marks: PromptMarks, places: Ints) -> Flags:
+    """Its confidence is set by how it fares on this question's grades, each left out in turn."""
+    sheet, is_taught = marks.sheet, len(marks.hand.taught_rows) >= FEWEST_GRADES
+    is_tested = is_taught | (sheet.source[places] == Source.EXTERNAL)
+    return np.asarray(is_tested & (sheet.confidence[places] >= SURE))
+
+
 def _proposals(
     marks: PromptMarks, readings: Sequence[Readings], places: Ints
 ) -> tuple[Ints, Floats, bool]:
@@ -208,6 +236,9 @@ def _proposals(
         ),
     )[roster.row[places]]
     guessed = np.abs(guesses[:, None] - shares).argmin(axis=1)
+    if not any(one.counted[roster.row[places]].any() for one in readings):
+        # Likeness of wording tells no more than high, middling or low.
+        guessed = np.array([0, len(points) // 2, len(points) - 1])[np.rint(2 * guesses).astype(int)]
     return np.where(sheet.level[places] == NO_LEVEL, guessed, sheet.level[places]), guesses, False
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
@@ -92,6 +92,12 @@ def _pairs(prompt: Prompt, hand: HandMarks) -> Ints:
         return places[np.array([pair[:2] for pair in copies], np.int64).reshape(-1, 2)]
 
     return remember(("slips", prompt.id), hand.version, find)
+
+
+def list_again(db: Session, exam: Exam, response_ids: tuple[int, int]) -> None:
+    """Undo `keep_both`. Needs `writing`."""
+    first, second = sorted(response.id for response in responses_in(db, exam, response_ids))
+    db.execute(delete(KeptPair).filter_by(first_id=first, second_id=second))
 
 
 def keep_both(db: Session, exam: Exam, response_ids: tuple[int, int]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from app.exams.cohort import Cohort
-from app.exams.models import Exam
+from app.exams.models import Exam, Prompt
 from app.points import to_units
 from app.scoring.overall import Rule, SumRule, TableRule
 from app.scoring.review.readiness import Standard
@@ -76,6 +76,8 @@ class OverallRule(BaseModel):
     """By prompt id; 1 where there is none."""
     table: GradeTable | None = None
     """In place of `bands`. Points from elsewhere have no part in it."""
+    bands_set_aside: tuple[Band, ...] = ()
+    """Those that `table` replaced. They come back when it is removed."""
     quiz: Quiz = Quiz()
 
     @field_validator("bands")
@@ -120,3 +122,14 @@ def rule_of(exam: Exam) -> OverallRule:
 
 def standard_of(exam: Exam) -> Standard:
     return Standard(**exam.standard or {})
+
+
+def bands_left_behind(exam: Exam, prompt: Prompt, old_top: Decimal) -> str:
+    """A warning, if a question's top has moved and the grades depend on it."""
+    rule, top = rule_of(exam), prompt.scale[-1].points
+    if top == old_top or not rule.band_names or prompt.id in rule.maxima:
+        return ""
+    return (
+        f"The question is now out of {top.normalize():f}, not {old_top.normalize():f}, but each "
+        "grade still starts at the same total. Look at the grades under Set up."
+    )

@@ -16,6 +16,8 @@ from app.record.service import note
 from app.tables import now
 
 Row = TypeVar("Row")
+LAST_EXAM = "last_exam"
+"""In a session's `info`: the id of the exam that was last looked up."""
 
 
 def lock_exam(db: Session, exam_id: int) -> Exam | None:
@@ -37,6 +39,7 @@ def exam_for(
     exam = None if exam_id is None else lock_exam(db, exam_id)
     if exam is None or exam.deleted_at:
         raise NotFound(thing)
+    db.info[LAST_EXAM] = exam.id
     require(db, caller, exam.course_id, need, thing)
     if ready and exam.status is ExamStatus.PREPARING:
         raise Conflict("This exam is still being prepared. Try again shortly.")

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, may
-from app.accounts.models import Membership
+from app.accounts.models import Membership, User
 from app.accounts.permissions import Can, roles_that
 from app.errors import Forbidden
 from app.exams.models import Exam, Prompt
@@ -20,8 +20,9 @@ def assignees(db: Session, exam: Exam) -> dict[int, list[int]]:
         select(Assignment.prompt_id, Assignment.user_id)
         .join(Prompt, Prompt.id == Assignment.prompt_id)
         .join(Membership, Membership.user_id == Assignment.user_id)
+        .join(User, User.id == Assignment.user_id)
         .where(Prompt.exam_id == exam.id, Membership.course_id == exam.course_id)
-        .where(Membership.role.in_(roles_that(Can.GRADE)))
+        .where(Membership.role.in_(roles_that(Can.GRADE)), User.is_active)
         .order_by(Assignment.user_id)
     )
     found = defaultdict(list)
@@ -30,13 +31,20 @@ def assignees(db: Session, exam: Exam) -> dict[int, list[int]]:
     return dict(found)
 
 
-def closed_prompt_ids(db: Session, caller: Caller, exam: Exam) -> set[int]:
-    closed = {prompt_id for prompt_id, ids in assignees(db, exam).items() if caller.id not in ids}
+def closed_prompt_ids(db: Session, caller: Caller, exam: Exam, *, second: bool = False) -> set[int]:
+    """A question with one grader is open for a `second` mark, which that one can't give."""
+    closed = {
+        prompt_id
+        for prompt_id, ids in assignees(db, exam).items()
+        if caller.id not in ids and not (second and len(ids) == 1)
+    }
     return set() if closed and may(db, caller, exam.course_id, Can.OVERRULE) else closed
 
 
-def require_assigned(db: Session, caller: Caller, exam: Exam, prompts: Iterable[Prompt]) -> None:
-    closed = closed_prompt_ids(db, caller, exam)
+def require_assigned(
+    db: Session, caller: Caller, exam: Exam, prompts: Iterable[Prompt], *, second: bool = False
+) -> None:
+    closed = closed_prompt_ids(db, caller, exam, second=second)
     for prompt in prompts:
         if prompt.id in closed:
             raise Forbidden(

@@ -32,7 +32,8 @@ def give(
     db.flush()
     for prompt in prompts:
         db.refresh(prompt)
-    require_assigned(db, caller, exam, prompts)
+    second = all(verdict.kind is Kind.SECOND for verdict in verdicts)
+    require_assigned(db, caller, exam, prompts, second=second)
     verdicts = with_points(db, verdicts)
     ids = [verdict.response_id for verdict in verdicts]
     taken = delete(Offer).where(Offer.user_id == caller.id, Offer.response_id.in_(ids))
@@ -107,7 +108,7 @@ def undo(db: Session, caller: Caller, exam: Exam, grade_id: int) -> Undone:
     if grades and target.kind is Kind.SECOND and db.get(FreshSecondMark, target.id) is None:
         raise Conflict("You have seen the marks since you gave that second mark, so it stands.")
     touched = dict.fromkeys(prompts[grade.prompt_id] for grade in grades)
-    require_assigned(db, caller, exam, touched)
+    require_assigned(db, caller, exam, touched, second=target.kind is Kind.SECOND)
     before = [hand_marks(db, prompt) for prompt in touched]
     ledger.take_back(db, caller.id, grades)
     moved = []

@@ -28,7 +28,8 @@ def with_consent(
     them the response. It needs `writing`.
     """
     prompts = {verdict.prompt for verdict in verdicts}
-    require_assigned(db, caller, exam, prompts)
+    second = all(verdict.kind is Kind.SECOND for verdict in verdicts)
+    require_assigned(db, caller, exam, prompts, second=second)
     hands, sample = {prompt: hand_marks(db, prompt) for prompt in prompts}, open_sample(db, exam)
     for_check = {one: drawn_in(sample, hand) & lacks_verdict(hand) for one, hand in hands.items()}
     offers = select(Offer.response_id, Offer.kind).filter_by(user_id=caller.id, exam_id=exam.id)

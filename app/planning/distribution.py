@@ -19,6 +19,8 @@ class Distribution:
     bins: dict[Decimal, int]
     """Students by the total at which their bin starts."""
     bin_width: Decimal
+    is_exact: bool
+    """Whether each bin holds one total alone."""
     bands: list[tuple[str, int]]
     """Lowest first."""
     without_grade: int
@@ -37,6 +39,7 @@ def distribution_of(marks: ExamMarks) -> Distribution:
     return Distribution(
         bins=bins,
         bin_width=from_units(width),
+        is_exact=not (marks.results.totals[complete] % width).any(),
         bands=list(zip(names, np.bincount(graded, minlength=len(names)).tolist(), strict=True)),
         without_grade=len(grades) - len(graded),
         incomplete=len(marks.counting) - len(complete),

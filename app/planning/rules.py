@@ -38,7 +38,7 @@ def revised(
     """`rule` with whichever parts are given, checked. Bands replace a look-up table."""
     parts = dict(rule)
     if bands is not None:
-        parts.update(bands=_checked_bands(bands), table=None)
+        parts.update(bands=_checked_bands(bands), table=None, bands_set_aside=())
     if weights is not None:
         parts.update(weights=_checked_weights(weights, prompts))
     if maxima is not None:
@@ -89,7 +89,8 @@ def set_table(db: Session, exam: Exam, lookup: Lookup | None) -> None:
     """Grade by a look-up table in place of bands, or with None stop doing so."""
     rule = rule_of(exam)
     if lookup is None:
-        set_rule(db, exam, rule.model_copy(update={"table": None}))
+        back = {"table": None, "bands": rule.bands or rule.bands_set_aside, "bands_set_aside": ()}
+        set_rule(db, exam, rule.model_copy(update=back))
         return
     names = tuple(section.name for section in lookup.sections)
     if len(lookup.bands) > MAX_BANDS or max(map(len, [*lookup.bands, *names])) > MAX_NAME:
@@ -106,7 +107,8 @@ def set_table(db: Session, exam: Exam, lookup: Lookup | None) -> None:
         table.for_scoring(ids, [1] * len(ids))
     except ValueError as error:
         raise Invalid(str(error)) from error
-    set_rule(db, exam, OverallRule(weights=rule.weights, table=table, quiz=rule.quiz))
+    aside = {"table": table, "bands": (), "bands_set_aside": rule.bands or rule.bands_set_aside}
+    set_rule(db, exam, rule.model_copy(update=aside))
 
 
 def warnings_about(rule: OverallRule, prompts: Sequence[Prompt]) -> list[str]:

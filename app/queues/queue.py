@@ -165,7 +165,7 @@ class Queue(ABC):
     @cached_property
     def _closed(self) -> set[int]:
         """The ids of the questions that are assigned to other people."""
-        return closed_prompt_ids(self.db, self.caller, self.exam)
+        return closed_prompt_ids(self.db, self.caller, self.exam, second=self.kind is Kind.SECOND)
 
     def _out_of_bounds(self) -> Ints:
         """The responses to those questions."""

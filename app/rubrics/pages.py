@@ -1,6 +1,5 @@
 """The rubric editor. It is a page of its own, and from htmx a part of any other."""
 
-import hashlib
 import re
 from typing import Annotated, Any, NamedTuple
 
@@ -12,8 +11,9 @@ from sqlalchemy.orm import Session
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.db import writing
-from app.errors import Conflict, Invalid
+from app.errors import Invalid
 from app.exams.models import Exam, Prompt
+from app.exams.overall import bands_left_behind
 from app.exams.rubrics import MAX_ITEM_TEXT
 from app.exams.service import prompt_for
 from app.formats.numbers import parse_points
@@ -27,6 +27,7 @@ from app.rubrics.drafting import draft_rubric
 from app.scoring.tally import MAX_ITEMS
 from app.web.context import AppSettings, Db
 from app.web.fields import Id, Prose
+from app.web.forms import as_typed, refuse_stale, stamp
 from app.web.pages import from_htmx, page_router, points, redirect, render
 
 router = page_router()
@@ -63,7 +64,7 @@ class RubricForm(BaseModel):
 
     @classmethod
     def of(cls, prompt: Prompt) -> "RubricForm":
-        form = cls(seen=_digest(prompt.stored_rubric))
+        form = cls(seen=stamp(prompt.stored_rubric))
         if (rubric := prompt.rubric) is None:
             return form
         limits = {
@@ -103,7 +104,7 @@ class RubricForm(BaseModel):
                 int(row.id) if row.id else None,
                 row.text,
                 parse_points(row.points),
-                row.feedback.replace("\r\n", "\n").strip(),
+                as_typed(row.feedback),
                 [int(other.id) for other in rows if other.id and other.fate == row.id],
             )
             for row in kept
@@ -111,10 +112,6 @@ class RubricForm(BaseModel):
         typed = self.model_dump(include={"start_points", "min_points", "max_points"})
         limits = {name: parse_points(value) for name, value in typed.items() if value}
         return rubrics.plan_change(prompt, drafts, **limits)
-
-
-def _digest(thing: object) -> str:
-    return hashlib.sha256(repr(thing).encode()).hexdigest()[:16]
 
 
 def _show(
@@ -134,6 +131,7 @@ def _show(
         "is_draft": False,
         "asked": None,
         "said": "",
+        "warning": "",
     }
     return render(request, "rubrics/editor.html", **values | more)
 
@@ -153,19 +151,27 @@ def save(
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
         if form.add:
             return _show(request, db, exam, prompt, form.with_rows([*form.rows(), Row()]))
-        if form.seen != _digest(prompt.stored_rubric):
-            raise Conflict("The rubric was changed elsewhere. Reload the page to see it.")
+        refuse_stale(form.seen, prompt.stored_rubric, "The rubric")
         change = form.change(prompt)
         asked = consequences(db, exam, prompt, change)
-        agreed = _digest((asked, change.rubric.cap))
+        agreed = stamp((asked, change.rubric.cap))
         if asked and form.agreed != agreed:
             return _show(
                 request, db, exam, prompt, form, asked=asked, agreed=agreed, new=change.rubric
             )
         carry = carry_for(db, prompt, change.rubric, form.bare if asked else "keep")
+        top = prompt.scale[-1].points
         rubrics.set_rubric(db, exam, prompt, change, carry)
     said = f"The rubric was saved. The question is out of {points(change.rubric.cap)}."
-    return _show(request, db, exam, prompt, RubricForm.of(prompt), said=said)
+    return _show(
+        request,
+        db,
+        exam,
+        prompt,
+        RubricForm.of(prompt),
+        said=said,
+        warning=bands_left_behind(exam, prompt, top),
+    )
 
 
 @router.post("/prompts/{prompt_id}/rubric/draft")

@@ -66,7 +66,7 @@ def draw_for(db: Session, caller: Caller, exam: Exam) -> Draw:
             Grade.kind != Kind.SECOND,
         )
         own = db.scalars(given).all()
-        closed = closed_prompt_ids(db, caller, exam)
+        closed = closed_prompt_ids(db, caller, exam, second=True)
         for prompt in prompts:
             hand = hand_marks(db, prompt)
             roster, places = hand.roster, _drawn(prompt, hand, setting.percent, checked, done)

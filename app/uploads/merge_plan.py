@@ -135,7 +135,7 @@ class Plan:
             ),
         }
         lines = [f"{what}: {count:,}." for what, count in counts.items() if count]
-        ends = ", and ends the freeze and what its checks proved" if self.is_frozen else ""
+        ends = ", and ends what the checks proved" if self.is_frozen else ""
         rescaled = f"The file changes what the quiz or its questions are out of{ends}."
         return [*lines, rescaled] if self.quiz else lines
 
@@ -170,8 +170,7 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
     if plan.new_questions and hold_of(db, exam, None):
         name = quoted(incoming.questions[plan.new_questions[0]].name)
         raise FileRefused(
-            f"{name} can’t be added while the marks are frozen for a check. Leave it out, or "
-            "retrain first."
+            f"{name} can’t be added while a check covers the marks. Leave it out, or retrain first."
         )
     stored = {position: _stored(db, prompt) for position, prompt in prompts.items()}
     storable, dialect = StorableText(), db.get_bind().dialect

@@ -12,6 +12,7 @@ from app.settings import Settings
 
 def _session(request: Request) -> Iterator[Session]:
     with request.app.state.sessions() as db:
+        request.state.db_info = db.info
         yield db
 
 

@@ -9,13 +9,16 @@ from urllib.parse import quote, unquote
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from app.resources import resource_dir
 from app.web.cookies import clear_cookie, read_cookie, set_cookie
 from app.web.csrf import SESSION_COOKIE, browser_secret, check_csrf, csrf_token
+from app.web.forms import stamp
 from app.wording import counted
 
 NOTICE_COOKIE = "markbound_notice"
+_WARNS = "!"
 
 
 def percent(share: float) -> str:
@@ -27,19 +30,27 @@ def points(value: Decimal | None) -> str:
     return "–" if value is None else f"{value.normalize():f}"
 
 
-def moment(time: datetime) -> str:
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+def moment(time: datetime) -> Markup:
+    """static/site.js shows it in the reader's own time zone."""
+    return Markup('<time datetime="{}">{}</time>').format(
+        time.isoformat(timespec="seconds"), f"{time.day} {time:%b %Y, %H:%M} UTC"
+    )
 
 
 templates = Environment(
     loader=FileSystemLoader(resource_dir("templates")),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
+    # Not `trim_blocks` too: sentences on neighbouring lines would run together.
     lstrip_blocks=True,
 )
 templates.filters.update(
-    counted=counted, percent=percent, points=points, moment=moment, number="{:,}".format
+    counted=counted,
+    percent=percent,
+    points=points,
+    moment=moment,
+    stamp=stamp,
+    number="{:,}".format,
 )
 
 
@@ -57,7 +68,8 @@ def render(request: Request, template: str, /, *, status: int = 200, **context: 
         request=request,
         csrf=csrf_token(request),
         me=getattr(request.state, "caller", None),
-        notice=notice,
+        notice=notice.removeprefix(_WARNS),
+        notice_warns=notice.startswith(_WARNS),
         **context,
     )
     response = HTMLResponse(html, status)
@@ -68,8 +80,10 @@ def render(request: Request, template: str, /, *, status: int = 200, **context: 
     return response
 
 
-def redirect(request: Request, path: str, notice: str = "") -> Response:
-    """Go to `path`, which shows `notice` once."""
+def redirect(request: Request, path: str, notice: str = "", warning: str = "") -> Response:
+    """Go to `path`, which shows `notice` once. A `warning` stands out, and stays in view."""
+    if warning:
+        notice = _WARNS + f"{notice} {warning}".strip()
     response = (
         Response(status_code=204, headers={"HX-Redirect": path})
         if from_htmx(request)

@@ -39,6 +39,20 @@ STATUSES = {
     Unavailable: 503,
 }
 
+_FIELD_FAULTS = {
+    **dict.fromkeys(("missing", "string_too_short"), "Please fill in {field}."),
+    **dict.fromkeys(
+        ("decimal_parsing", "float_parsing", "finite_number"), "Please type a number for {field}."
+    ),
+    **dict.fromkeys(("int_parsing", "int_from_float"), "Please type a whole number for {field}."),
+    **dict.fromkeys(("literal_error", "enum"), "Please pick one of the choices for {field}."),
+    "string_too_long": "There is room for {max_length:,} characters in {field}. Please shorten it.",
+    "greater_than": "The number for {field} must be more than {gt}.",
+    "greater_than_equal": "The number for {field} must be at least {ge}.",
+    "less_than": "The number for {field} is too large.",
+    "less_than_equal": "The number for {field} can be at most {le}.",
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -52,8 +66,12 @@ class Problem(BaseModel):
     choices: list[str] | None = None
 
 
+def is_for_program(request: Request) -> bool:
+    return request.url.path.startswith(("/api/", "/metrics"))
+
+
 def answer(request: Request, status: int, detail: str, **extra: Any) -> Response:
-    if request.url.path.startswith(("/api/", "/metrics")):
+    if is_for_program(request):
         problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, **extra)
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
         return JSONResponse(problem.model_dump(exclude_none=True), status, headers, PROBLEM_TYPE)
@@ -92,7 +110,15 @@ def _bad_field(request: Request, error: RequestValidationError) -> Response:
         return answer(request, 404, "There is nothing at this address.")
     parameter = ".".join(map(str, path)) or where
     detail = f"{parameter}: {first['msg'].removeprefix('Value error, ')}."
+    if not is_for_program(request):
+        detail = _in_plain_words(first["type"], first.get("ctx", {}), path) or detail
     return answer(request, 422, detail, parameter=parameter)
+
+
+def _in_plain_words(kind: str, limits: dict[str, Any], path: list[Any]) -> str | None:
+    field = next((part for part in path if isinstance(part, str)), "form").replace("_", " ")
+    words = _FIELD_FAULTS.get(kind)
+    return words and words.format(field=f"“{field}”", **limits)
 
 
 def _http_error(request: Request, error: HTTPException) -> Response:

@@ -110,9 +110,8 @@ def test_only_an_owner_of_both_exams_may_copy(site, teacher, quiz, old):
         assert copy(person, old, own).status_code == status
         pair = {"prompt": own["prompts"][0]["id"], "source": old["prompts"][0]["id"]}
         assert copy(person, own, second, prompts=[pair]).status_code == 404
-        assert (
-            len(texts(person.page(f"/exams/{own['id']}/copy"), "select[name=source] option")) == 1
-        )
+        offered = "select[name=source] option:not([disabled])"
+        assert len(texts(person.page(f"/exams/{own['id']}/copy"), offered)) == 1
 
 
 @on_one_database
@@ -128,3 +127,24 @@ def test_a_look_up_table_follows_its_questions_and_needs_them_all(teacher):
     assert [one["band"] for one in teacher.items(f"/exams/{new['id']}/totals")] == ["Pass", "Fail"]
     assert copy(teacher, shorter, old).status_code == 422
     assert copy(teacher, shorter, old, overall=False).is_success
+
+
+@on_one_database
+def test_a_bare_label_is_offered_as_a_match_only_where_the_answers_agree(teacher, quiz, old):
+    for answers, found in [(("It is oxygen", "helium"), 0), (("It is Paris", "Lyon"), 1)]:
+        home = f"/exams/{quiz(*answers)['id']}"
+
+        assert f"{found} of 1 question found" in teacher.page(f"{home}/copy", source=old["id"])
+        assert ("Asked before?" in teacher.page(f"{home}/set-up")) == found
+
+
+@on_one_database
+def test_reusable_comments_reach_next_year(teacher, quiz, old):
+    answer = teacher.scores(old)[0]["id"]
+    teacher.submit(f"/responses/{answer}/comment", comment="Name the city.", reuse="true")
+    new = quiz("Rome", levels="0,1,2")
+
+    for _ in range(2):
+        body(copy(teacher, new, old))
+
+    assert texts(teacher.page(f"{prompt_path(new)}/teach"), "[data-insert]") == ["Name the city."]

@@ -98,3 +98,11 @@ def test_bulk_grades_and_undo_over_rest(site, teacher, quiz):
     assert marks(teacher, exam) == [(1, "human"), (0, "human")]
     assert [teacher.post(undo)["changed"] for _ in range(2)] == [ids[:2], []]
     assert marks(teacher, exam) == [(None, "none")] * 2
+
+
+def test_either_apostrophe_finds_and_highlights_both(teacher, quiz):
+    exam = quiz("It can't melt", "ice can’t", "it can")
+
+    for typed in ("can’t", "can't"):
+        page = teacher.page(f"/exams/{exam['id']}/answers", q=typed)
+        assert texts(page, ".written mark") == ["can't", "can’t"]

@@ -11,7 +11,7 @@ def test_a_slip_is_fixed_for_everyone_who_wrote_it(site, teacher, quiz):
 
     page = teacher.submit(path, mark=nodes(page, "[name=mark]")[1].attributes["value"]).text
 
-    assert "No slips found" in page
+    assert "No uneven marks found" in page
     assert [points for points, _ in marks(teacher, exam)] == [1, 1, 1, 0]
 
 

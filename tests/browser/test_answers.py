@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from tests.support.answers import marks, prompt_path
 from tests.support.axe import assert_accessible
 
+ENDS_BELOW_THE_WINDOW = "line => line.getBoundingClientRect().bottom > innerHeight + 1"
 SCREEN_MS = 600
 """A screenful can't be confirmed as soon as it appears."""
 
@@ -28,20 +29,21 @@ def test_mark_all_by_keyboard(page, api):
     assert_accessible(page)
     first_wrong, second_wrong = page.locator(".written").all_inner_texts()[3:]
 
-    for key in ["ArrowDown", "1", "g"]:
-        page.keyboard.press(key)
-    expect(page.locator(".changed")).to_have_count(3)
+    # One key marks the group, and moves on to what has no mark.
+    page.keyboard.press("1")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing is saved yet: 2 answers have no mark")).to_be_visible()
     # Moving stops at the last answer, however many headings lie between.
-    for key in [*"jjjjjjj", "l", "k", "ArrowRight"]:
+    for key in [*"0jjjjjjj", "l", "k", "ArrowRight"]:
         page.keyboard.press(key)
-    expect(page.locator(".changed")).to_have_count(5)
     press_and_load(page, "Enter")
 
     expect(page.get_by_role("heading", name="Some answers are still waiting")).to_be_visible()
     by_hand = {s["text"]: s["points"] for s in api.scores(exam) if s["source"] == "human"}
     assert by_hand == dict.fromkeys([*answers[:3], first_wrong], 1)
+
     press_and_load(page, "u")
-    expect(page.locator(".changed")).to_have_count(5)
+    expect(page.locator(".line [data-points='1']:checked")).to_have_count(4)
     expect(page.locator(".line:has([data-key=l]:checked)")).to_contain_text(second_wrong)
     assert marks(api, exam) == [(None, "none")] * 5
 
@@ -52,12 +54,13 @@ def test_enter_scrolls_to_what_is_unseen_on_a_long_scale(page, api):
     exam = upload(api, answers, levels=levels)
     page.set_viewport_size({"width": 390, "height": 560})
     page.goto(f"{prompt_path(exam)}/groups")
-    page.get_by_label("All that are proposed").select_option(label="10")
+    page.get_by_label("All under").select_option(label="10")
     expect(page.locator(".line").last).not_to_be_in_viewport()
     page.wait_for_timeout(SCREEN_MS)
 
-    page.keyboard.press("Enter")
-    expect(page.locator(".line").last).to_be_in_viewport()
+    while page.locator(".line").last.evaluate(ENDS_BELOW_THE_WINDOW):
+        page.keyboard.press("Enter")
+    expect(page.get_by_text("Nothing is saved yet. Read the rest")).to_be_in_viewport()
     assert marks(api, exam) == [(None, "none")] * 8
 
     press_and_load(page, "Enter")
@@ -91,11 +94,14 @@ def test_search_slips_insights_and_next_year(page, api):
     page.get_by_role("button", name="Undo").click()
     expect(in_place).to_have_attribute("aria-pressed", "false")
 
-    page.get_by_role("link", name="Slips").click()
-    expect(page.get_by_role("heading", name="1 possible slip")).to_be_visible()
+    page.get_by_role("link", name="Uneven marks").click()
+    expect(page.get_by_role("heading", name="1 pair of uneven marks")).to_be_visible()
     assert_accessible(page)
+    page.get_by_role("button", name="Both marks are right").click()
+    expect(page.get_by_role("heading", name="No uneven marks found")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
     page.get_by_role("button", name="Change to 0 points").click()
-    expect(page.get_by_role("heading", name="No slips found")).to_be_visible()
+    expect(page.get_by_role("heading", name="No uneven marks found")).to_be_visible()
     assert [points for points, _ in marks(api, exam)] == [0, 0, 0, 1]
 
     page.get_by_role("link", name="Misunderstandings").click()
@@ -103,7 +109,8 @@ def test_search_slips_insights_and_next_year(page, api):
     assert_accessible(page)
 
     new = upload(api, [("Tilt", "")], "This year")
-    page.get_by_role("link", name="Next year").click()
+    page.get_by_role("link", name="Set up").click()
+    page.get_by_role("link", name="Reuse", exact=True).click()
     page.get_by_role("button", name="Copy to it").click()
     expect(page.get_by_text("4 graded answers would mark 1 of")).to_be_visible()
     assert_accessible(page)

@@ -32,12 +32,13 @@ def test_from_an_lms_export_to_its_gradebook(page, api):
     expect(page.get_by_text("Not sure")).to_be_visible()
     assert_accessible(page)
     press(page, "Create the exam")
-    home = "/exams/" + page.url.rpartition("/")[2]
-    expect(page.get_by_role("link", name="Results", exact=True)).to_be_visible()
+    home = "/exams/" + page.url.split("/")[-2]
+    expect(page.get_by_role("link", name="Hand back", exact=True)).to_be_visible()
     for score in api.items(f"{home}/scores")[:2]:
         api.grade(score, 3)
 
     page.goto(f"{home}/results")
+    page.locator(".menu summary").click()
     page.get_by_role("link", name="Add late answers").click()
     choose_file(page, "File", CANVAS)
     press(page, "Preview")

@@ -41,11 +41,12 @@ def test_a_student_asks_the_teacher_upholds_and_the_student_sees(chromium, serve
         expect(page.get_by_text("it is the tilt of the axis")).to_be_visible()
         assert_fits(page)
         page.get_by_role("link", name="Hand back", exact=True).click()
+        page.get_by_role("link", name="Students’ pages").click()
         expect(page.get_by_role("button", name="Release the decisions")).to_be_visible()
         assert_fits(page)
         page.get_by_role("button", name="Release the decisions").click()
         expect(page.get_by_text("went out as release 2")).to_be_visible()
-        page.get_by_role("button", name="Print slips").click()
+        page.get_by_role("button", name="Print links").click()
         expect(page.locator(".slips svg")).to_have_count(4)
         assert_fits(page)
 

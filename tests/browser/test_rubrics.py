@@ -57,7 +57,7 @@ def test_mark_all_by_keyboard(page, api):
     lines = [line.get_attribute("data-response") for line in page.locator(".line").all()]
     assert_accessible(page)
     page.locator(".line [type=checkbox]").first.focus()
-    page.keyboard.type("13")
+    page.keyboard.type("2n13")
     for line, keys in ((1, "l2"), (2, "1l")):
         page.locator(".line").nth(line).locator("[type=checkbox]").first.focus()
         page.keyboard.type(keys)

@@ -19,8 +19,8 @@ def test_changing_the_rubric_midway_asks_what_becomes_of_the_marks(page, api):
     page.get_by_role("button", name="Save the scale").click()
     page.get_by_label("Answers with 1 point").select_option(label="Mark them again")
     assert_accessible(page)
-    with page.expect_navigation():
-        page.get_by_role("button", name="Change the scale").click()
+    page.get_by_role("button", name="Change the scale").click()
+    expect(page.get_by_text("0, 1, 2.5, 4 points")).to_be_visible()
 
     levels = api.get(f"/prompts/{prompt}")["levels"]
     assert [level["points"] for level in levels] == [0, 1, 2.5, 4]

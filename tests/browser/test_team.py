@@ -14,7 +14,8 @@ def test_from_assigning_a_question_to_settling_a_difference(page, api, server):
         Api(colleague.client).grade(answer, 1)
 
     page.goto(home)
-    page.get_by_role("link", name="Team").first.click()
+    page.locator(".menu summary").click()
+    page.get_by_role("link", name="Team").click()
     page.get_by_label(colleague.email).check()
     page.get_by_role("button", name="Save the graders").click()
     expect(page.get_by_text("graders were saved")).to_be_visible()

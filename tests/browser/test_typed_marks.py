@@ -23,7 +23,10 @@ def upload(api, levels):
 def test_mark_all_ticks_the_points_typed_or_nothing(page, api, levels, ticked):
     page.goto(f"{prompt_path(upload(api, levels))}/groups")
     line = page.locator(".line").first
-    line.locator("select, :checked").first.focus()
+    for keys in ("0", ""):  # A line's first mark moves the focus on.
+        line.locator("select, input").first.focus()
+        page.keyboard.type(keys)
+        page.keyboard.press("Escape")
 
     for typed, points in ticked.items():
         page.keyboard.type(typed)

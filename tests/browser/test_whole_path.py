@@ -43,6 +43,7 @@ def test_from_first_visit_to_checked_marks(chromium, settings):
         expect(page.get_by_text("240 answers from 120 students")).to_be_visible()
         page.locator("[name=scale]").first.fill("0, 1, 2")
         page.get_by_role("button", name="Create the exam").click()
+        page.get_by_role("button", name="Save and start grading").click()
 
         page.get_by_role("link", name="Continue").click()
         first = page.locator(".answer").inner_text()
@@ -69,7 +70,7 @@ def test_from_first_visit_to_checked_marks(chromium, settings):
         sentence = page.locator("p.sentence").inner_text()
         assert re.match(r"With 95% confidence, at least \d+% of these marks", sentence)
 
-        page.get_by_role("link", name="Results", exact=True).click()
+        page.get_by_role("link", name="Hand back", exact=True).click()
         expect(page.locator("p.sentence")).to_have_text(sentence)
         with page.expect_download() as download:
             page.locator("a[href*='/marks.csv']").click()

@@ -209,6 +209,8 @@ class Marking(RuleBasedStateMachine):
             ).attributes
             if "items" in given:
                 fields[choice["name"].replace("row", "items")] = given["items"]
+                if not given["items"]:
+                    fields[choice["name"].replace("row", "none")] = "on"
             fields[choice["name"]] = choice["value"]
         if shown:
             action = self.act(who, True, lambda: self.team[who].submit(path, **fields))

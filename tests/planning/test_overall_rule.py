@@ -14,6 +14,7 @@ from app.points import to_units
 from app.scoring.arrays import MarkTable
 from app.scoring.overall import overall, totals
 from app.scoring.review.reward import next_review
+from tests.support.answers import nodes
 from tests.support.api import body
 from tests.support.marked_exam import MarkedExam, put_file
 
@@ -155,3 +156,31 @@ def test_points_are_read_from_the_evident_columns():
 def test_doubtful_points_are_refused(data, complaint):
     with pytest.raises(FileRefused, match=complaint):
         read_points(data)
+
+
+def test_bands_come_back_when_a_table_is_removed(teacher, exam):
+    home = f"/exams/{exam['id']}"
+    bands = teacher.put(f"{home}/overall", bands=[{"name": "Pass", "min_points": 3}])["bands"]
+    teacher.submit(
+        f"{home}/overall/outside-points", files={"file": b"student,points\nann,7\nbob,1"}
+    )
+    assert "Other points" in teacher.page(f"{home}/results")
+
+    for _ in range(2):
+        teacher.submit(f"{home}/overall/table", files={"file": TABLE})
+    assert "Other points" not in teacher.page(f"{home}/results")
+    teacher.submit(f"{home}/overall/table/remove")
+
+    assert teacher.get(f"{home}/overall")["bands"] == bands
+
+
+def test_the_histogram_cuts_between_totals_and_has_nothing_below_nothing(teacher, exam):
+    home = f"/exams/{exam['id']}/overall"
+    teacher.put(home, bands=[{"name": "F", "min_points": 0}, {"name": "A", "min_points": 2.5}])
+
+    page = teacher.page(home)
+
+    two, three = (bar.attributes for bar in nodes(page, ".chart-bar")[2:4])
+    cut = float(nodes(page, ".chart-cut")[1].attributes["x1"])
+    assert float(two["x"]) + float(two["width"]) < cut < float(three["x"])
+    assert "Below F" not in page

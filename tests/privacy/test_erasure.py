@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from sqlalchemy import func, select
@@ -247,5 +249,6 @@ def test_the_page_leads_on_to_the_same_id_in_other_exams(teacher):
         (deleted["id"], True),
         (second["id"], False),
     ]
-    assert following.url.path == f"/students/{elsewhere[1]['id']}/data"
+    assert re.fullmatch(r"/exams/\d+", following.url.path)
+    assert "may be someone else, so nothing was erased there" in following.text
     assert "Third, in the trash" in text_of(following.text)

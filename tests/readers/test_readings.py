@@ -48,10 +48,10 @@ def test_readings_are_evidence_until_they_are_replaced(teacher, exam):
 
 
 @on_one_database
-def test_a_reading_is_no_mark_but_mark_all_proposes_it(site, teacher, exam):
+def test_a_reading_is_no_mark_but_mark_all_sorts_by_it(site, teacher, exam):
     teacher.put(exam["readings"], reader="Ours", items=READINGS)
     assert {source for _, source in teacher.marks(exam).values()} == {"none", "rule"}
-    assert "These come from a reader" in teacher.page(f"{exam['prompt']}/groups")
+    assert "An untested reader says" in teacher.page(f"{exam['prompt']}/groups")
     teacher.teach(exam, TRUTH, 8)
     teacher.scores(exam)
     with site.db() as db:

@@ -228,7 +228,7 @@ def test_an_upload_is_parsed_once_whatever_is_chosen(teacher, monkeypatch):
     preview = send(teacher.browser, asked, "/options", value="highest")
     saved = send(teacher.browser, preview, "/save")
 
-    assert (teacher.get(saved.url.path)["students"], len(parsed)) == (3, 1)
+    assert (teacher.get(saved.url.path.removesuffix("/set-up"))["students"], len(parsed)) == (3, 1)
 
 
 @on_one_database

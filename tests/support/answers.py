@@ -24,10 +24,9 @@ def screenful(html, changes=None):
     fields = {}
     for line in nodes(html, ".line"):
         key = (changes or {}).get(line.css_first(".written").text())
-        choice = line.css_first(
-            "[checked]" if key is None else f"[data-key='{key}'], [data-points='{key}']"
-        ).attributes
-        fields[choice["name"]] = choice["value"]
+        wanted = "[checked]" if key is None else f"[data-key='{key}'], [data-points='{key}']"
+        if choice := line.css_first(wanted):
+            fields[choice.attributes["name"]] = choice.attributes["value"]
     return fields
 
 

@@ -84,6 +84,7 @@ SIGNED_IN = [
     *send("POST /account/tokens", label="Script"),
     *send("POST /courses", name="Physics"),
     *send("POST /demo"),
+    *get("/students?q=s1"),
     *send("POST @/exams/preview", file=ANSWERS),
 ]
 
@@ -114,7 +115,7 @@ VIEWER = [
     *under(f"@{EXAM}", "/readiness /standard"),
     *under(EXAM, "/record /record/marks /record/grades.csv"),
     *get(f"@{PROMPT}/rubric"),
-    *under(EXAM, "/hand-back /sheets /requests"),
+    *under(EXAM, "/hand-back /sheets /requests /set-up /set-up/top /grade /students?q=s"),
     *under(f"@{EXAM}", "/hand-back /regrade-requests /saved-replies /decisions"),
     *under(PROMPT, "/curve /mistakes /teach/advice"),
     *get(f"{EXAM}/reader", f"@{EXAM}/reader", f"@{PROMPT}/readings"),
@@ -202,6 +203,7 @@ OWNER = [
     *send(f"POST {EXAM}/retrain"),
     *send(f"POST {EXAM}/rename", name="Test"),
     *send(f"POST {EXAM}/delete"),
+    *send(f"POST {EXAM}/set-up"),
     *send(f"POST {EXAM}/other-system", file=HISTORY),
     *send(f"POST {EXAM}/other-system/forget"),
     *send(f"POST {EXAM}/overall", **RULE),
@@ -298,6 +300,7 @@ OWNER = [
 
 OWNER_OR_ADMIN = [
     *send("POST /uploads", file=ANSWERS, course="{course}"),
+    *send("POST /uploads/pasted", answers="Ann: ice", shape="named", course="{course}"),
     *send("POST @/exams", file=ANSWERS, name="Quiz", course="{course}"),
 ]
 

@@ -1,3 +1,5 @@
+from app.accounts.models import User
+from app.db import writing
 from tests.support.forms import text_of
 from tests.support.marked_exam import MarkedExam
 from tests.support.site import on_one_database
@@ -56,3 +58,27 @@ def test_review_and_checks_serve_a_grader_only_their_questions(teacher, grader, 
     assert "Your part is done" in other.page(f"/audits/{audit['id']}/grade")
     assert len(grader.work(f"/audits/{audit['id']}", marked.truth)) == 6
     assert teacher.get(f"/audits/{audit['id']}")["status"] == "done"
+
+
+@on_one_database
+def test_a_question_with_one_grader_is_second_marked_by_another(teacher, grader, other, exam):
+    home, first = f"/exams/{exam['id']}", f"/prompts/{exam['prompts'][0]['id']}"
+    teacher.put(f"{first}/graders", graders=[grader.user.id])
+    grader.grade(grader.get(f"{first}/next"), 1)
+    teacher.put(f"{home}/second-marking", percent=100)
+
+    second = other.grade(other.get(f"{home}/second/next"), 2)
+    other.post(f"/grades/{second['id']}/undo")
+
+    assert second["purpose"] == "second"
+    assert other.client.get(f"{first}/next").status_code == 403
+
+
+def test_a_deactivated_grader_holds_no_question(site, teacher, grader, other, exam):
+    first = f"/prompts/{exam['prompts'][0]['id']}"
+    teacher.put(f"{first}/graders", graders=[grader.user.id])
+
+    with site.db() as db, writing(db):
+        db.get_one(User, grader.user.id).is_active = False
+
+    assert other.get(f"{first}/next")

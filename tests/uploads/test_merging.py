@@ -148,7 +148,7 @@ def test_a_merge_during_an_audit_keeps_the_freeze_and_counts_a_replaced_answer_a
     assert "by audit" in checked.values()
     asked = merge(teacher, exam, [("late", "Another", "ice")]).json()
     refusal = merge(teacher, exam, [("late", "Another", "ice")], question_map=asked["choices"][1])
-    assert "frozen" in refusal.json()["detail"]
+    assert "a check covers" in refusal.json()["detail"]
 
 
 def test_auto_marked_points_are_merged_by_question(teacher):

@@ -73,7 +73,7 @@ def test_only_what_the_preview_showed_is_saved(teacher):
     assert send(teacher.browser, first, "/save").status_code == 409
     assert "not on the scale" in send(teacher.browser, second, "/save", scale="2").text
     saved = send(teacher.browser, second, "/save", scale="0-4")
-    exam = teacher.get(saved.url.path)
+    exam = teacher.get(saved.url.path.removesuffix("/set-up"))
     assert (exam["name"], exam["prompts"][0]["levels"]) == ("Mine", [0, 1, 2, 3, 4])
     assert teacher.marks(exam) == {("s1", "A"): (3, "human")}
 
@@ -87,7 +87,10 @@ def test_letters_that_the_library_is_unsure_of_are_asked_about(teacher):
     assert "Cyrillic: Олег" in text_of(asked.text)
     assert "read as Cyrillic" in text_of(second.text)
     saved = send(teacher.browser, second, "/save")
-    assert [score["text"] for score in teacher.scores(teacher.get(saved.url.path))] == ["Олег"]
+    assert [
+        score["text"]
+        for score in teacher.scores(teacher.get(saved.url.path.removesuffix("/set-up")))
+    ] == ["Олег"]
     unknown = teacher.client.post("/exams", files={"file": data}, data={"code_page": "rot13"})
     assert (unknown.status_code, "cp1251" in unknown.text) == (422, True)
 
@@ -103,7 +106,10 @@ def test_a_wrong_answer_about_a_file_can_be_taken_back(teacher):
     again = send(teacher.browser, stuck, "/options", parameter="duplicates")
     saved = send(teacher.browser, send(teacher.browser, again, "/options", value="last"), "/save")
 
-    assert [score["text"] for score in teacher.scores(teacher.get(saved.url.path))] == ["second"]
+    assert [
+        score["text"]
+        for score in teacher.scores(teacher.get(saved.url.path.removesuffix("/set-up")))
+    ] == ["second"]
 
 
 def test_a_run_that_another_took_over_from_stops_without_harm(site, teacher, monkeypatch):

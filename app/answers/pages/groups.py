@@ -19,7 +19,7 @@ from app.db import writing
 from app.exams.models import Exam, Prompt
 from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading import grades
-from app.grading.assignments import require_assigned
+from app.grading.assignments import closed_prompt_ids, require_assigned
 from app.grading.pages.undoing import undone_in_words
 from app.marks.hand_marks import hand_marks
 from app.web.context import Db
@@ -53,14 +53,17 @@ def start(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
 @router.get("/exams/{exam_id}/groups/done")
 def done(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     exam = exam_for(db, caller, exam_id, Can.GRADE)
-    hands = [hand_marks(db, prompt) for prompt in prompts_of(db, exam)]
+    hands = {prompt.id: hand_marks(db, prompt) for prompt in prompts_of(db, exam)}
+    unsettled = {key: int(np.count_nonzero(hand.left_open)) for key, hand in hands.items()}
+    for_others = sum(unsettled.pop(key) for key in closed_prompt_ids(db, caller, exam))
     return render(
         request,
         "answers/groups_done.html",
         exam=exam,
         left=screens.unfinished(db, caller, exam),
-        unsettled=sum(int(np.count_nonzero(hand.left_open)) for hand in hands),
-        by_key=sum(int(np.count_nonzero(hand.keyed)) for hand in hands),
+        unsettled=sum(unsettled.values()),
+        for_others=for_others,
+        by_key=sum(int(np.count_nonzero(hand.keyed)) for hand in hands.values()),
         last=screens.last_grade(db, caller, exam),
     )
 
@@ -98,14 +101,15 @@ def groups(
 
 
 def _as_choices(form: FormData) -> Iterator[tuple[str, object]]:
-    """A row of rubric items has a box for each, and a last one that overrules them."""
+    """A row of rubric items has a box for each, one for none, and a last one that overrules."""
     for field, value in form.multi_items():
         if field.startswith(("mark", "apart")):
             yield field, value
         if (name := field.removeprefix("row-")) == field:
             continue
         ticked = ",".join(map(str, form.getlist(f"items-{name}")))
-        yield name, form.get(f"instead-{name}", f"{value}=[{ticked}]")
+        is_marked = ticked or f"none-{name}" in form
+        yield name, form.get(f"instead-{name}", f"{value}=[{ticked}]" if is_marked else "")
 
 
 @router.post("/prompts/{prompt_id}/groups")
@@ -116,7 +120,7 @@ def confirm(
     for name, value in _as_choices(form):
         if left := LATER.fullmatch(str(value)):
             put_off.append(int(left[1]))
-        elif name.startswith("mark"):
+        elif name.startswith("mark") and value:
             picks.append(parse_pick(value))
         elif name.startswith("apart") and value:
             picks.append(parse_pick(value, apart=True))
@@ -126,7 +130,7 @@ def confirm(
     later += put_off
     is_finished = len(screens.waiting_places(db, exam, hand_marks(db, prompt), later)) == 0
     url = _onward(db, caller, exam, prompt) if is_finished else _url(prompt.id, later)
-    return redirect(request, url, warning(outcome))
+    return redirect(request, url, warning=warning(outcome))
 
 
 @router.post("/exams/{exam_id}/groups/undo")

@@ -10,7 +10,7 @@ from fastapi import Form, Request, Response
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.answers import reuse
-from app.answers.matching import likeliest_source, match, other_exams
+from app.answers.matching import likeliest_source, likely_matches, other_exams
 from app.db import writing
 from app.errors import Invalid, NotFound
 from app.exams.overall import OverallRule, rule_of
@@ -49,7 +49,7 @@ def copy_page(
         else likeliest_source(db, caller, exam)
     )
     choices = prompts_of(db, earlier) if earlier else []
-    matched = match(prompts, choices)
+    matched = likely_matches(db, prompts, choices)
     has_rule = earlier is not None and rule_of(earlier) != OverallRule()
     return render(
         request,

@@ -32,6 +32,7 @@ def _show(
     number: int,
     remark: str = "",
     grade_id: int | None = None,
+    kept: tuple[int, int] | None = None,
 ) -> Response:
     exam = exam_for(db, caller, exam_id, Can.GRADE)
     found = slips.slips_of(db, caller, exam)
@@ -45,6 +46,7 @@ def _show(
         slips=[found[position] for position in page.positions],
         remark=remark,
         grade_id=grade_id,
+        kept=kept,
     )
 
 
@@ -66,16 +68,20 @@ def settle(
     first: Annotated[Id | None, Form()] = None,
     second: Annotated[Id | None, Form()] = None,
     undo: Annotated[Id | None, Form()] = None,
+    again: Annotated[bool, Form()] = False,
 ) -> Response:
-    """A grade to `undo`, a pair to keep as it is, or one side's new `mark`."""
+    """A grade to `undo`, a pair to keep as it is or to list `again`, or one side's new `mark`."""
     with writing(db):
-        exam, grade_id = exam_for(db, caller, exam_id, Can.GRADE), None
+        exam, grade_id, kept = exam_for(db, caller, exam_id, Can.GRADE), None, None
         if undo:
             remark = undone_in_words(grades.undo(db, caller, exam, undo))
+        elif first and second and again:
+            slips.list_again(db, exam, (first, second))
+            remark = "That pair is listed again."
         elif first and second and not mark:
-            slips.keep_both(db, exam, (first, second))
+            slips.keep_both(db, exam, kept := (first, second))
             remark = "Both marks stay as they are."
         else:
             outcome = mark_picks(db, caller, exam, [parse_pick(mark)])
             remark, grade_id = summary(outcome), outcome.grade_id
-    return _show(request, db, caller, exam_id, page, remark, grade_id)
+    return _show(request, db, caller, exam_id, page, remark, grade_id, kept)

@@ -1,7 +1,8 @@
 """The page from which marks are handed back: its choices, and students' links."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 import segno
 from fastapi import Form, Request, Response
@@ -34,9 +35,11 @@ class TermsForm(BaseModel):
     show_missed_items: bool = False
     requests_until: Annotated[NaiveDatetime | None, BeforeValidator(lambda x: x or None)] = None
 
+    zone: ZoneInfo = ZoneInfo("UTC")
+
     @property
     def until(self) -> datetime | None:
-        return self.requests_until and self.requests_until.replace(tzinfo=UTC)
+        return self.requests_until and self.requests_until.replace(tzinfo=self.zone)
 
 
 class LinksForm(BaseModel):
@@ -71,7 +74,7 @@ def save_terms(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, form: Annotated[TermsForm, Form()]
 ) -> Response:
     with writing(db):
-        chosen = form.model_dump(exclude={"requests_until"})
+        chosen = form.model_dump(exclude={"requests_until", "zone"})
         set_terms(
             db, exam_for(db, caller, exam_id, Can.RELEASE), requests_until=form.until, **chosen
         )

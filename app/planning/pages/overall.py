@@ -1,7 +1,9 @@
 """The editor of the overall rule."""
 
+import math
 from dataclasses import replace
 from decimal import Decimal
+from itertools import zip_longest
 from typing import Annotated, Any
 
 from fastapi import Form, Request, Response, UploadFile
@@ -29,6 +31,7 @@ from app.planning.pages.history import Column
 from app.points import from_units
 from app.web.context import Db
 from app.web.fields import Id
+from app.web.forms import refuse_stale
 from app.web.pages import page_router, points, redirect, render
 from app.wording import counted
 
@@ -38,22 +41,31 @@ Number = Annotated[Decimal, Field(ge=-rules.MAX_CUT, le=rules.MAX_CUT)]
 Cell = Annotated[str, StringConstraints(strip_whitespace=True, max_length=rules.MAX_NAME)]
 
 
-class RuleForm(BaseModel):
-    weight: list[Number]
-    worth: list[Number | Annotated[str, Field(max_length=0)]] = []
+class BandsForm(BaseModel):
     band_name: list[Cell] = []
     band_from: list[Number | Annotated[str, Field(max_length=0)]] = []
 
+    def bands(self) -> list[Band]:
+        rows = [
+            row
+            for row in zip_longest(self.band_name, self.band_from, fillvalue="")
+            if row != ("", "")
+        ]
+        if not all(name and isinstance(start, Decimal) for name, start in rows):
+            raise Invalid("Each grade needs both a name and the total that it starts at.")
+        return [Band(name=name, min_points=Decimal(start)) for name, start in rows]
+
+
+class RuleForm(BandsForm):
+    seen: str | None = None
+    weight: list[Number]
+    worth: list[Number | Annotated[str, Field(max_length=0)]] = []
+
     def applied_to(self, db: Session, exam: Exam) -> OverallRule:
         prompts, rule = prompts_of(db, exam), rule_of(exam)
-        if len(self.weight) != len(prompts) or len(self.band_name) != len(self.band_from):
+        if len(self.weight) != len(prompts):
             raise Conflict("The exam’s questions have changed. Reload the page and try again.")
-        bands = []
-        for name, start in zip(self.band_name, self.band_from, strict=True):
-            if name and isinstance(start, Decimal):
-                bands.append(Band(name=name, min_points=start))
-            elif name or start != "":
-                raise Invalid("Each grade needs both a name and the total that it starts at.")
+        bands = self.bands()
         weights = {prompt.id: weight for prompt, weight in zip(prompts, self.weight, strict=True)}
         typed = zip(prompts, self.worth, strict=False)
         maxima = {prompt.id: most for prompt, most in typed if isinstance(most, Decimal)}
@@ -62,21 +74,22 @@ class RuleForm(BaseModel):
 
 
 def _spread(marks: ExamMarks) -> dict[str, Any]:
-    found, chart = distribution_of(marks), None
+    found, chart, bands = distribution_of(marks), None, marks.overall_rule.bands
     if found.bins:
         first, width = next(iter(found.bins)), found.bin_width
-        cuts = [
-            Cut(float((band.min_points - first) / width), band.name)
-            for band in marks.overall_rule.bands
-        ]
+        # A bar that stands for one total is wholly on one side of a cut.
+        place = math.ceil if found.is_exact else float
+        cuts = [Cut(place((band.min_points - first) / width), band.name) for band in bands]
         chart = bar_chart(
             "Students by total",
             [Bar(points(start), count) for start, count in found.bins.items()],
-            x_title="Total points, from",
+            x_title="Total points" if found.is_exact else "Total points, from",
             y_title="Students",
             cuts=[cut for cut in cuts if 0 <= cut.at <= len(found.bins)],
         )
-    return {"distribution": found, "chart": chart}
+    starts_at_nothing = bands and bands[0].min_points <= 0 and found.bands[0][1] == 0
+    grades = found.bands[1:] if starts_at_nothing else found.bands
+    return {"distribution": found, "chart": chart, "grades": grades}
 
 
 @router.get("/exams/{exam_id}/overall")
@@ -120,6 +133,7 @@ def save(
 ) -> Response:
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.SET_UP)
+        refuse_stale(form.seen, rule_of(exam), "The rule")
         set_rule(db, exam, form.applied_to(db, exam))
     return _back(request, exam_id, "The rule was saved.")
 
@@ -168,11 +182,11 @@ def upload_points(
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.SET_UP)
         left = outside_points.set_points(db, exam, given, leave_out_unmatched=leave_out_unmatched)
-    notice = "The points were saved."
+    warning = ""
     if left:
-        notice += f" Left out: {counted(len(left), 'student')} whom this exam doesn’t have"
-        notice += f" ({listed(left, 4)})."
-    return _back(request, exam_id, notice)
+        warning = f"Left out: {counted(len(left), 'student')} whom this exam doesn’t have"
+        warning += f" ({listed(left, 4)})."
+    return _back(request, exam_id, "The points were saved.", warning)
 
 
 @router.post("/exams/{exam_id}/overall/outside-points/remove")
@@ -182,5 +196,5 @@ def remove_points(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Re
     return _back(request, exam_id, "The points from elsewhere were removed.")
 
 
-def _back(request: Request, exam_id: int, notice: str) -> Response:
-    return redirect(request, f"/exams/{exam_id}/overall", notice)
+def _back(request: Request, exam_id: int, notice: str, warning: str = "") -> Response:
+    return redirect(request, f"/exams/{exam_id}/overall", notice, warning)

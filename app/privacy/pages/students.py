@@ -7,6 +7,7 @@ from fastapi import Form, Request, Response
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.exams.service import student_for
+from app.formats.errors import listed
 from app.privacy import erasure
 from app.privacy.api.students import StudentExport
 from app.privacy.export import export
@@ -49,8 +50,11 @@ def erase_student(
     elsewhere = erasure.namesakes(db, caller, student)
     exam = erasure.erase(db, caller, student_id, end_freeze=end_freeze)
     notice = f"The student was erased from “{exam.name[:80]}”."
-    for its, namesake in elsewhere:
-        if not its.deleted_at:
-            notice += " This exam has a student with the same id."
-            return redirect(request, f"/students/{namesake.id}/data", notice)
-    return redirect(request, f"/exams/{exam.id}", notice)
+    warning = ""
+    if elsewhere:
+        names = listed([its.name for its, _ in elsewhere], 4)
+        warning = (
+            f"A student with the same id is still in {names}. "
+            "That may be someone else, so nothing was erased there."
+        )
+    return redirect(request, f"/exams/{exam.id}", notice, warning)

@@ -16,6 +16,7 @@ from app.questions.key_form import KeyFields, Typed
 from app.questions.key_preview import preview
 from app.web.context import Db
 from app.web.fields import Id
+from app.web.forms import refuse_stale, stamp
 from app.web.pages import from_htmx, page_router, render
 
 router = page_router()
@@ -26,6 +27,7 @@ class KeyForm(KeyFields):
     accept: Typed = ""
     """An answer to add to the fields. After a tab may come the item that it is like."""
     ends_check: bool = False
+    seen: str | None = None
 
 
 def _show(
@@ -60,6 +62,7 @@ def _show(
         problem=problem,
         unsaved=unsaved,
         state=state,
+        seen=getattr(fields, "seen", None) or stamp(key_of(prompt)),
     )
 
 
@@ -86,6 +89,7 @@ def change(
         return _show(request, db, caller, prompt_id, form, accepted=text)
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
+        refuse_stale(form.seen, key_of(prompt), "The key")
         key = form.key() if form.do == "save" else None
         is_frozen = prompt.id in frozen_prompt_ids(db, exam)
         must_ask = is_frozen and is_change(prompt, key) and not form.ends_check

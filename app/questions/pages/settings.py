@@ -3,23 +3,29 @@
 from decimal import Decimal
 from typing import Annotated
 
+import numpy as np
 from fastapi import Form, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
 from app.db import writing
-from app.errors import Conflict, Invalid
+from app.errors import Invalid
+from app.exams.overall import bands_left_behind
 from app.exams.scales import Level, Scale, make_scale
 from app.exams.service import prompt_for
 from app.formats.numbers import parse_points
 from app.grading import scales
+from app.marks.hand_marks import hand_marks
 from app.marks.holds import frozen_prompt_ids
 from app.points import MAX_LEVELS
+from app.scoring.arrays import NO_LEVEL, Ints
 from app.scoring.learner.selection import STRATEGIES
 from app.web.context import Db
 from app.web.fields import Id, Prose
-from app.web.pages import page_router, redirect, render
+from app.web.forms import as_typed, refuse_stale, stamp
+from app.web.pages import from_htmx, page_router, redirect, render
+from app.wording import counted
 
 router = page_router()
 
@@ -31,6 +37,7 @@ class ScaleForm(BaseModel):
     """The table's columns. The first rows are the present levels; one without points is gone."""
 
     scale_version: int
+    seen: str | None = None
     points: list[Short] = Field(max_length=2 * MAX_LEVELS)
     name: list[Short]
     description: list[Prose]
@@ -44,7 +51,7 @@ class ScaleForm(BaseModel):
         if len(set(map(len, columns))) > 1 or len(self.old) != len(self.new):
             raise Invalid("The form arrived incomplete. Reload the page and try again.")
         return [
-            Level(parse_points(points), name, _typed(description), _typed(feedback))
+            Level(parse_points(points), name, as_typed(description), as_typed(feedback))
             if points
             else None
             for points, name, description, feedback in zip(*columns, strict=True)
@@ -57,12 +64,8 @@ class ScaleForm(BaseModel):
         }
 
 
-def _typed(text: str) -> str:
-    return text.replace("\r\n", "\n").strip()
-
-
 def _meaning(scale: Scale) -> list[tuple[Decimal, str, str]]:
-    return [(level.points, _typed(level.name), _typed(level.description)) for level in scale]
+    return [(level.points, as_typed(level.name), as_typed(level.description)) for level in scale]
 
 
 @router.get("/prompts/{prompt_id}/settings")
@@ -83,12 +86,31 @@ def set_wording(
     text: Annotated[Prose, Form()] = "",
     reference: Annotated[Prose, Form()] = "",
     case_sensitive: Annotated[bool, Form()] = False,
+    was_case_sensitive: Annotated[bool | None, Form()] = None,
+    seen: Annotated[str | None, Form()] = None,
 ) -> Response:
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
-        scales.set_wording(db, exam, prompt, _typed(text), _typed(reference), case_sensitive)
+        refuse_stale(seen, (prompt.text, prompt.reference), "The question")
+        if case_sensitive == was_case_sensitive:
+            case_sensitive = prompt.case_sensitive  # A key may have changed it since.
+        before = hand_marks(db, prompt).level if case_sensitive != prompt.case_sensitive else None
+        scales.set_wording(db, exam, prompt, as_typed(text), as_typed(reference), case_sensitive)
         scales.set_strategy(prompt, strategy)
-    return redirect(request, f"/prompts/{prompt.id}/settings", "The question was saved.")
+    warning = "" if before is None else _marks_moved(before, hand_marks(db, prompt).level)
+    return redirect(request, f"/prompts/{prompt.id}/settings", "The question was saved.", warning)
+
+
+def _marks_moved(before: Ints, after: Ints) -> str:
+    """What a change in whether capitals matter did to the marks given by hand."""
+    if len(before) != len(after) or not (moved := int(np.count_nonzero(before != after))):
+        return ""
+    if lost := int(np.count_nonzero((before != after) & (after == NO_LEVEL))):
+        return (
+            f"{counted(lost, 'answer')} lost the mark that came from the same words in other "
+            "capitals, and must be graded again. Untick the box to bring those marks back."
+        )
+    return f"{counted(moved, 'answer')} took the mark of the same words in other capitals."
 
 
 @router.post("/prompts/{prompt_id}/scale")
@@ -99,8 +121,8 @@ def set_scale(
     scale = make_scale(filter(None, rows))
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
-        if form.scale_version != prompt.scale_version:
-            raise Conflict("The scale was changed elsewhere. Reload the page to see it.")
+        refuse_stale(stamp(form.scale_version), prompt.scale_version, "The scale")
+        refuse_stale(form.seen, prompt.scale, "The scale")
         in_use = scales.points_in_use(db, prompt)
         if _meaning(scale) != _meaning(prompt.scale) and set(in_use) - carry.keys():
             return render(
@@ -112,8 +134,12 @@ def set_scale(
                 in_use=in_use,
                 frozen=prompt.id in frozen_prompt_ids(db, exam),
             )
+        top = prompt.scale[-1].points
         scales.set_scale(db, exam, prompt, scale, carry)
-    return redirect(request, f"/prompts/{prompt.id}/settings", "The scale was saved.")
+    warning = bands_left_behind(exam, prompt, top)
+    if from_htmx(request):
+        return render(request, "questions/_scale.html", prompt=prompt, warning=warning)
+    return redirect(request, f"/prompts/{prompt.id}/settings", "The scale was saved.", warning)
 
 
 @router.post("/prompts/{prompt_id}/encoder/remove")

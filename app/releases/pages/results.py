@@ -12,6 +12,7 @@ from app.marks.exam_marks import MissingPoints
 from app.releases.editions import LIVE, Which, edition_for, latest_release, note_taken, verdict_for
 from app.releases.exports import Format, described, export, table_at
 from app.releases.lines import student_lines
+from app.releases.sifting import Sieve, sifted
 from app.web.context import Db
 from app.web.fields import Id
 from app.web.pages import attachment, page_router, render
@@ -26,13 +27,18 @@ def results(
     db: Db,
     caller: SignedIn,
     exam_id: Id,
+    q: Annotated[str, Query(max_length=200)] = "",
+    show: Annotated[str, Query(pattern=r"^(|no-total|machine|grade-[0-9]{1,3})$")] = "",
+    sort: Annotated[str, Query(pattern=r"^(|-?(name|total|grade|[0-9]{1,18}))$")] = "",
     page: PageNumber = 1,
     release: Annotated[Which, Query()] = LIVE,
     missing_points: MissingPoints = "withhold",
 ) -> Response:
     exam = exam_for(db, caller, exam_id)
     edition = edition_for(db, caller, exam, release, "viewed")
-    shown = page_of(len(counting := edition.marks.counting), page)
+    sieve = Sieve(q, show, sort)
+    listed = sifted(db, edition, sieve, edition.marks.has_total(missing_points))
+    shown = page_of(len(listed), page)
     return render(
         request,
         "releases/results.html",
@@ -40,10 +46,12 @@ def results(
         edition=edition,
         verdict=verdict_for(db, caller, edition),
         latest=latest_release(db, exam),
-        lines=list(student_lines(db, edition, counting[shown.positions].tolist(), missing_points)),
+        lines=list(student_lines(db, edition, listed[shown.positions].tolist(), missing_points)),
         findings=[] if edition.release else best(findings_for(db, caller, exam, edition.marks)),
         missing_points=missing_points,
         page=shown,
+        sieve=sieve,
+        count=len(listed),
     )
 
 

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from app.scoring.text.tokens import token_pattern
+from app.scoring.text.twins import forms_of
 
 
 class Piece(NamedTuple):
@@ -36,11 +37,15 @@ def differences(text: str, other: str, *, case_sensitive: bool = False) -> list[
 
 
 def matches(text: str, terms: Sequence[str]) -> list[Piece]:
-    """`text`, with `terms` highlighted whatever their case and spacing."""
+    """`text`, with `terms` highlighted whatever their case, spacing and form of signs."""
     longest_first = sorted(terms, key=len, reverse=True)
-    pattern = "|".join(r"\s+".join(map(re.escape, term.split())) for term in longest_first)
+    pattern = "|".join(r"\s+".join(map(_any_form, term.split())) for term in longest_first)
     found = re.finditer(pattern, text, re.IGNORECASE) if terms else ()
     return _pieces(text, (one.span() for one in found))
+
+
+def _any_form(word: str) -> str:
+    return "".join(f"[{re.escape(forms_of(sign))}]" for sign in word)
 
 
 def _pieces(text: str, spans: Iterable[tuple[int, int]]) -> list[Piece]:

@@ -35,3 +35,9 @@ def twin_key(text: str, *, case_sensitive: bool = False) -> str:
     spaced = " ".join(text.split())
     # lower(), not casefold(), which would turn Maße into Masse.
     return spaced if case_sensitive else spaced.lower()
+
+
+def forms_of(sign: str) -> str:
+    """All the ways to type it that `twin_key` takes for the same."""
+    plain = sign.translate(_SAME_SIGNS)
+    return sign + plain + "".join(chr(code) for code, to in _SAME_SIGNS.items() if to == plain)

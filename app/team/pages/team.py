@@ -19,6 +19,7 @@ from app.team.agreement import agreement_for
 from app.team.second_marking import SecondQueue
 from app.web.context import Db
 from app.web.fields import Id
+from app.web.forms import refuse_stale
 from app.web.pages import page_router, points, redirect, render
 from app.web.paging import PageNumber, page_of
 
@@ -28,6 +29,7 @@ router = page_router()
 
 
 class GradersForm(BaseModel):
+    seen: str | None = None
     graders: list[Id] = Field(default=[], max_length=assigning.MOST_GRADERS)
 
 
@@ -67,6 +69,7 @@ def assign(
 ) -> Response:
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.LEAD_TEAM)
+        refuse_stale(form.seen, assignees(db, exam).get(prompt.id, []), "Who grades this question")
         assigning.assign(db, exam, prompt, form.graders)
     return redirect(request, f"/exams/{exam.id}/team", "The question’s graders were saved.")
 

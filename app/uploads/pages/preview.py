@@ -165,7 +165,7 @@ def save(
         start_preparing(db, jobs, exam.id)
         if role_in(db, caller, exam.course_id) is None:
             return redirect(request, f"/exams/{exam.id}/status")
-        return redirect(request, f"/exams/{exam.id}")
+        return redirect(request, f"/exams/{exam.id}/set-up")
     merging.start_embedding(db, jobs, exam.id)
     return redirect(request, f"/exams/{exam.id}", "The file was merged into the exam.")
 

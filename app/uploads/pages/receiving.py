@@ -15,6 +15,7 @@ from app.exams.service import exam_for, student_count
 from app.formats.answers import ReadOptions, answers_in, parse
 from app.formats.errors import Ambiguous
 from app.formats.limits import MAX_FILE_BYTES
+from app.formats.pasted import Shape, pasted_file
 from app.releases.received import contents
 from app.uploads import demo, service
 from app.uploads.following import exam_to_follow
@@ -49,14 +50,33 @@ def receive(
     grades_file: UploadFile | None = None,
     course: Annotated[Id | None, Form()] = None,
 ) -> Response:
-    course, files = service.course_to_upload_to(db, caller, course), _contents(file, grades_file)
+    course = service.course_to_upload_to(db, caller, course)
+    return _preview(request, db, caller, course, _name(file), _contents(file, grades_file))
+
+
+@router.post("/uploads/pasted")
+def receive_pasted(
+    request: Request,
+    db: Db,
+    caller: SignedIn,
+    shape: Annotated[Shape, Form()],
+    answers: Annotated[str, Form()] = "",
+    course: Annotated[Id | None, Form()] = None,
+) -> Response:
+    course = service.course_to_upload_to(db, caller, course)
+    return _preview(request, db, caller, course, "Quiz", (pasted_file(answers, shape), b""))
+
+
+def _preview(
+    request: Request, db: Db, caller: SignedIn, course: int, name: str, files: tuple[bytes, bytes]
+) -> Response:
     parsed, read = parse(*files), None
     # The preview asks about what is ambiguous. Any other fault ends it here, with nothing stored.
     with suppress(Ambiguous):
         read = answers_in(parsed, ReadOptions())
     received = service.Received.of(parsed, *files)
     with writing(db):
-        upload = service.new_upload(db, caller, course, _name(file), ReadOptions())
+        upload = service.new_upload(db, caller, course, name, ReadOptions())
         received.keep_in(upload)
     service.hold(upload, read)
     return redirect(request, f"/uploads/{upload.id}")

@@ -68,6 +68,12 @@ def exam_page(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respon
     return render(request, "overview/exam.html", exam=exam, summary=ExamSummary(db, caller, exam))
 
 
+@router.get("/exams/{exam_id}/grade")
+def grade_tab(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
+    exam = service.exam_for(db, caller, exam_id)
+    return render(request, "overview/grade.html", exam=exam, summary=ExamSummary(db, caller, exam))
+
+
 @router.get("/exams/{exam_id}/readiness")
 def readiness(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, brief: bool = False
@@ -104,7 +110,7 @@ def rename_exam(
 ) -> Response:
     with writing(db):
         service.exam_for(db, caller, exam_id, Can.SET_UP, ready=False).name = name
-    return redirect(request, f"/exams/{exam_id}", "The exam was renamed.")
+    return redirect(request, f"/exams/{exam_id}/set-up", "The exam was renamed.")
 
 
 @router.post("/exams/{exam_id}/delete")
