@@ -19,7 +19,7 @@ from app.handback.models import RegradeRequest
 from app.handback.requests import in_state, requests_for
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Grade, Kind
-from app.marks.reading import marks_for
+from app.marks.reading import marks_for, prompt_marks_for
 from app.marks.samples import drawn_in, open_sample
 from app.marks.sheets import Sheet
 from app.queues.queue import Card, Queue
@@ -31,8 +31,10 @@ from app.releases.models import Decision
 from app.scoring.arrays import Flags
 
 
-def hand_given(prompt: Prompt, hand: HandMarks, place: int) -> Decimal | None:
-    return None if hand.unsettled[place] else prompt.scale[hand.level[place]].points
+def given_now(prompt: Prompt, hand: HandMarks, place: int) -> Decimal | None:
+    """By a person or the key, whether released or not."""
+    levels = hand.roster.key_level if hand.keyed[place] else hand.level
+    return None if hand.left_open[place] else prompt.scale[levels[place]].points
 
 
 class DecisionQueue(Queue):
@@ -55,14 +57,22 @@ class DecisionQueue(Queue):
         marks = marks_for(self.db, self.caller, self.exam, freeze_id=release.freeze_id)
         return {sheet.prompt_id: sheet for sheet in marks.sheets}
 
+    def is_rescaled(self, prompt: Prompt) -> bool:
+        released = self._released.get(prompt.id)
+        return released is None or not is_on_same_scale(released, prompt)
+
+    def sheet_in_question(self, prompt: Prompt) -> Sheet:
+        """The released one, unless its points and ticks no longer mean the same."""
+        if self.is_rescaled(prompt):
+            return prompt_marks_for(self.db, self.caller, self.exam, [prompt])[0].sheet
+        return self._released[prompt.id]
+
     def card_for(self, response: Response, hand: HandMarks, place: int) -> Card:
-        """On a rubric it starts from the ticks as released, unless a person gave others."""
-        card, sheet = (
-            super().card_for(response, hand, place),
-            self._released.get(response.prompt_id),
-        )
-        if card.ticks or sheet is None or not is_on_same_scale(sheet, response.prompt):
+        """On a rubric it starts from the ticks in question, unless a person gave others."""
+        card = super().card_for(response, hand, place)
+        if card.ticks or response.prompt.rubric is None:
             return card
+        sheet = self.sheet_in_question(response.prompt)
         if response.id not in sheet.response or sheet.outcome(response.id) is None:
             return card
         return replace(card, ticks=as_ticks(sheet.ticks[sheet.response == response.id][0]))

@@ -10,7 +10,7 @@ from app.caching import remember
 from app.exams.models import Prompt, Response
 from app.exams.service import prompts_of
 from app.grading.verdicts import OutOfDate, Verdict
-from app.handback.deciding import DecisionQueue, hand_given
+from app.handback.deciding import DecisionQueue, given_now
 from app.handback.models import RegradeRequest
 from app.marks.hand_marks import HandMarks, hand_marks, is_kept
 from app.marks.learner import pool_of
@@ -20,7 +20,7 @@ from app.marks.roster import NO_ROW
 from app.marks.sheets import Sheet
 from app.queues.queue import Card
 from app.releases.models import Decision
-from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.arrays import Flags, Floats, Ints
 from app.scoring.learner.grouping import ALIKE
 from app.scoring.review.follow_up import DOUBTFUL, NEAR, chance_too_low, nearness_to_upheld
 
@@ -29,7 +29,7 @@ from app.scoring.review.follow_up import DOUBTFUL, NEAR, chance_too_low, nearnes
 class FollowUpCard(Card):
     released: Decimal | None
     given: Decimal | None
-    """The answer's hand-given mark, as it stands."""
+    """What a person or the key gives the answer."""
 
 
 def upheld_in(exam_id: int) -> Select[Grade]:
@@ -100,15 +100,14 @@ class FollowUp(DecisionQueue):
         return doubt
 
     def _released_mark(self, prompt_id: int, response_id: int) -> Decimal | None:
-        if (sheet := self._released.get(prompt_id)) is None:
-            return None
-        return sheet.points(next(iter(sheet.level[sheet.response == response_id]), NO_LEVEL))
+        sheet = self._released.get(prompt_id)
+        return sheet.points_of(response_id) if sheet else None
 
     def card_for(self, response: Response, hand: HandMarks, place: int) -> FollowUpCard:
         return FollowUpCard(
             **vars(super().card_for(response, hand, place)),
             released=self._released_mark(response.prompt_id, response.id),
-            given=hand_given(response.prompt, hand, place),
+            given=given_now(response.prompt, hand, place),
         )
 
     def decide(self, verdict: Verdict) -> Grade:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sqlalchemy import Select, select
 
 from app.exams.models import Prompt, Response
 from app.exams.service import prompts_of
 from app.grading.grades import undo
 from app.grading.verdicts import OutOfDate, Verdict, require_current
-from app.handback.deciding import DecisionQueue, hand_given
+from app.handback.deciding import DecisionQueue, given_now
 from app.handback.models import RegradeRequest
 from app.handback.replies import save_reply
 from app.handback.requests import Case, cases_of
@@ -19,15 +20,16 @@ from app.marks.learner import pool_of
 from app.marks.models import Grade
 from app.marks.roster import NO_ROW
 from app.queues.queue import Card
-from app.scoring.arrays import Flags, Ints
+from app.scoring.arrays import NO_LEVEL, Flags, Ints
 
 
 @dataclass(frozen=True, kw_only=True)
 class RequestCard(Card):
     case: Case
     earlier_cases: list[Case]
-    given: Decimal | None
-    """The answer's hand-given mark, as it stands."""
+    standing: Decimal | None
+    """What a person or the key gives the answer, or else its mark in the latest release."""
+    is_rescaled: bool
 
 
 class Inbox(DecisionQueue):
@@ -60,12 +62,27 @@ class Inbox(DecisionQueue):
 
     def card_for(self, response: Response, hand: HandMarks, place: int) -> RequestCard:
         *earlier, case = self._cases(response.id)
+        prompt, standing = response.prompt, given_now(response.prompt, hand, place)
         return RequestCard(
             **vars(super().card_for(response, hand, place)),
             case=case,
             earlier_cases=earlier,
-            given=hand_given(response.prompt, hand, place),
+            standing=self._highest(prompt, [response.id]) if standing is None else standing,
+            is_rescaled=self.is_rescaled(prompt),
         )
+
+    def _highest(self, prompt: Prompt, ids: ArrayLike) -> Decimal | None:
+        sheet = self.sheet_in_question(prompt)
+        return sheet.points(sheet.level[np.isin(sheet.response, ids)].max(initial=NO_LEVEL))
+
+    def _lowers_a_twin(self, verdict: Verdict, place: int) -> bool:
+        prompt, points = verdict.prompt, verdict.points
+        if prompt.rubric and verdict.items is not None:
+            points = prompt.rubric.total(prompt.rubric.ticks_of(verdict.items))
+        hand = hand_marks(self.db, prompt)
+        released = self._highest(prompt, hand.roster.response[hand.followers(place)])
+        theirs = [one for one in (released, given_now(prompt, hand, place)) if one is not None]
+        return points is not None and any(points < one for one in theirs)
 
     def decide(self, verdict: Verdict, reply: str, *, keep_reply: bool = False) -> Grade:
         """Needs `writing`. One student's request never lowers another's mark."""
@@ -78,12 +95,7 @@ class Inbox(DecisionQueue):
             # A change of mind also takes back what the first decision gave to identical answers.
             undo(db, self.caller, self.exam, before.grade_id)
             verdict = verdict._replace(over=None)
-        given = hand_given(prompt, hand_marks(db, prompt), place)
-        least = request.points if given is None else max(request.points, given)
-        points, rubric = verdict.points, prompt.rubric
-        if rubric and verdict.items is not None:
-            points = rubric.total(rubric.ticks_of(verdict.items))
-        if points is not None and points < least:
+        if self._lowers_a_twin(verdict, place):
             verdict = verdict._replace(apart=True)
         reply = "\n".join(reply.splitlines()).strip()
         if keep_reply:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, and_, exists, func, not_, select
 from sqlalchemy.orm import Session
@@ -18,10 +18,11 @@ from app.handback.passes import Holder
 from app.handback.terms import terms_of
 from app.marks.blindness import reveal
 from app.marks.hand_marks import is_kept
-from app.marks.models import Grade
+from app.marks.models import FrozenSheet, Grade, StoredSheet
+from app.marks.sheets import load_sheet
 from app.record.models import Action, Event
 from app.record.service import note_of
-from app.releases.models import Decision
+from app.releases.models import Decision, Release
 from app.tables import now
 
 MOST_CHARACTERS = 1_000
@@ -49,16 +50,30 @@ class Case:
         return "decided" if self.decision else "open"
 
 
+class Released(NamedTuple):
+    points: Decimal | None
+    top: Decimal
+
+
+class Outcome(NamedTuple):
+    """What the release that answered a request did to the mark."""
+
+    was: Released
+    became: Released
+    decided: Decimal | None
+    """Where the mark differs from this, someone changed it afterwards."""
+
+
 @dataclass(frozen=True)
 class OwnRequest:
     """A request as its student sees it: a decision shows only once it is released."""
 
     response_id: int
     asked_at: datetime
-    points: Decimal
     reason: str
     state: Literal["open", "answered", "lapsed"]
     reply: str
+    outcome: Outcome | None
 
 
 def _counts() -> ColumnElement[bool]:
@@ -113,16 +128,37 @@ def cases_of_student(db: Session, student: Student) -> list[Case]:
 def own_requests(db: Session, holder: Holder) -> list[OwnRequest]:
     def told(case: Case) -> OwnRequest:
         request, state = case.request, case.state
+        decision = case.decision if state == "answered" else None
         return OwnRequest(
             response_id=request.response_id,
             asked_at=request.created_at,
-            points=request.points,
             reason=request.reason,
             state="open" if state == "decided" else state,
-            reply=case.decision.reply if case.decision and state == "answered" else "",
+            reply=decision.reply if decision else "",
+            outcome=_outcome(db, request, decision) if decision else None,
         )
 
     return [told(case) for case in cases_of_student(db, holder.student)]
+
+
+def _outcome(db: Session, request: RegradeRequest, decision: Decision) -> Outcome | None:
+    def last_mark(among: ColumnElement[bool]) -> Released | None:
+        pinned = select(StoredSheet.id, StoredSheet.version).join(FrozenSheet)
+        released = pinned.join(Release, Release.freeze_id == FrozenSheet.freeze_id).where(
+            StoredSheet.prompt_id == request.response.prompt_id, among
+        )
+        if (found := db.execute(released.order_by(Release.id.desc()).limit(1)).first()) is None:
+            return None
+        sheet = load_sheet(db, *found)
+        return Released(sheet.points_of(request.response_id), sheet.scale[-1].points)
+
+    became = last_mark(Release.id == decision.release_id)
+    if (was := last_mark(Release.id < decision.release_id)) == became:
+        # Another student's request may have moved the mark while this one waited.
+        was = last_mark(Release.created_at <= request.created_at)
+    if was is None or became is None or None in (was.points, became.points):
+        return None
+    return Outcome(was, became, decision.grade.points)
 
 
 def may_ask_again(earlier: Sequence[OwnRequest]) -> bool:

@@ -87,6 +87,9 @@ class Sheet:
     def points(self, level: int) -> Decimal | None:
         return None if level == NO_LEVEL else self.scale[level].points
 
+    def points_of(self, response_id: int) -> Decimal | None:
+        return self.points(next(iter(self.level[self.response == response_id]), NO_LEVEL))
+
     def outcome(self, response_id: int) -> Outcome | None:
         """The items behind a mark, if it was given by a rubric."""
         if self.rubric is None:

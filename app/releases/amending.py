@@ -45,6 +45,16 @@ class Amendment:
     """Their levels have changed since, so only a whole release can tell their decisions."""
 
     @property
+    def overtaken(self) -> list[Decision]:
+        """Those whose answer has been given another mark since, which is the one that goes out."""
+        sheets = {sheet.prompt_id: sheet for sheet in self.edition.marks.sheets}
+        return [
+            one
+            for one in self.decisions
+            if sheets[one.grade.prompt_id].points_of(one.grade.response_id) != one.grade.points
+        ]
+
+    @property
     def loses_proof(self) -> bool:
         return bool(self.base.audits) and not self.edition.proofs
 
@@ -89,11 +99,16 @@ def is_on_same_scale(released: Sheet, prompt: Prompt) -> bool:
 def _amended(released: Sheet, live: PromptMarks, decisions: list[Decision]) -> Sheet:
     hand, grades = live.hand, [decision.grade for decision in decisions]
     shared = [grade.response_id for grade in grades if grade.scope is Scope.TEXT]
-    covered = np.isin(hand.roster.response, [grade.response_id for grade in grades])
-    covered |= hand.roster.twins_of(shared) & ~hand.apart
+    decided = np.isin(hand.roster.response, [grade.response_id for grade in grades])
+    decided |= np.isin(hand.grade_id, [grade.id for grade in grades])
+    covered = decided | (hand.roster.twins_of(shared) & ~hand.apart)
     ids = hand.roster.response[covered & ~hand.unsettled]
     ids, there, _ = np.intersect1d(released.response, ids, return_indices=True)
     here = np.searchsorted(live.sheet.response, ids)
+    # A later grade that lowers a twin is no decision, so it waits for a whole release.
+    goes = np.isin(ids, hand.roster.response[decided])
+    goes |= live.sheet.level[here] >= released.level[there]
+    here, there = here[goes], there[goes]
     arrays: dict[str, Any] = {
         name: one.copy() for name, one in released.arrays.items() if name not in _WHOSE
     }

@@ -33,6 +33,7 @@ def test_items_are_shown_as_released_and_the_inbox_starts_from_them(site, teache
 
     assert "went up from" in seen()
     assert "2.5 out of 3" in seen()
+    assert "changed after" not in seen()
     after = [one for one in exam.scores(release=2) if one not in before]
     assert [(one["id"], one["items"]) for one in after] == [(asker["id"], exam.ids(0, 1, 2))]
 
@@ -54,3 +55,17 @@ def test_ticks_reach_identical_answers_and_a_rewording_stays_unpublished(teacher
         teacher.post(f"{exam.home}/decisions/release")
         assert [one["points"] for one in exam.scores(release="latest")] == expected
     assert "zz-draft" not in teacher.page(f"{exam.home}/sheets")
+
+
+@on_one_database
+def test_the_inbox_still_starts_from_the_ticks_after_the_items_points_change(teacher):
+    exam = RubricExam(teacher, texts=24)
+    exam.work(14)
+    teacher.post(f"{exam.home}/releases")
+    exam.put([{**item, "points": 2} for item in exam.items])
+    asker = next(one for one in exam.scores() if one["source"] == "model" and one["items"])
+    teacher.post(f"/responses/{asker['id']}/regrade-requests", reason="Why?")
+
+    page = teacher.page(f"{exam.home}/inbox")
+    assert "rubric has changed since" in page
+    assert fields_of(page, "/inbox")[1]["items"] == asker["items"]

@@ -6,6 +6,7 @@ from app.handback import requests
 from app.handback.models import RegradeRequest, Terms
 from app.tables import now
 from tests.support.forms import fields_of, send, text_of
+from tests.support.handed_back import ANSWERS
 from tests.support.marked_exam import MarkedExam
 from tests.support.site import on_one_database
 
@@ -65,6 +66,75 @@ def test_identical_answers_are_offered_a_rise_and_never_lowered(teacher, quiz):
     quiz.release_decisions()
     assert changed(before, quiz.released()) == {("ann", "Q1"): 2, ("ben", "Q1"): 1}
     assert "the mark stands" in quiz.seen_by("ben")
+
+
+@on_one_database
+def test_a_request_that_waited_is_weighed_against_the_mark_as_it_is_now(teacher, quiz):
+    quiz.ask("ann", "Q1")
+    quiz.ask("ben", "Q1")
+    quiz.decide(2)
+    quiz.release_decisions()
+    assert "Give 2 to let the mark stand" in teacher.page(f"{quiz.home}/inbox")
+    quiz.decide(1)
+    quiz.release_decisions()
+    assert "went down from 2 to 1" in quiz.seen_by("ann")
+
+
+@on_one_database
+def test_a_twin_that_a_machine_raised_meanwhile_is_not_lowered(teacher, quiz):
+    quiz.ask("ann", "Q1")
+    key = f"/prompts/{quiz.exam['prompts'][0]['id']}/key"
+    teacher.put(key, kind="words", accepted=[ANSWERS["ann"][0]])
+    grade = quiz.decide(1)["grade"]
+    assert teacher.marks(quiz.exam)["ben", "Q1"] == (2, "key")
+    teacher.post(f"/grades/{grade}/undo")
+    quiz.release()
+    teacher.client.delete(key)
+    quiz.decide(1)
+    quiz.release_decisions()
+    assert [quiz.released()[key, "Q1"]["points"] for key in ("ann", "ben")] == [1, 2]
+
+
+@on_one_database
+def test_a_mark_that_stands_on_a_new_scale_is_not_called_a_rise(teacher, quiz):
+    quiz.ask("ann", "Q1")
+    teacher.put(
+        f"/prompts/{quiz.exam['prompts'][0]['id']}/scale",
+        levels=[{"points": points} for points in range(5)],
+        carry=[{"old": 1, "new": 2}, {"old": 2, "new": 4}],
+    )
+    card = text_of(teacher.page(f"{quiz.home}/inbox"))
+    assert "levels have changed since. It has since been given 2" in card
+    assert "Give 2 to let the mark stand" in card
+    grade = quiz.decide(1)["grade"]
+    assert teacher.marks(quiz.exam)["ben", "Q1"][0] == 2
+    teacher.post(f"/grades/{grade}/undo")
+    quiz.decide(2)
+    quiz.release()
+    assert "1 out of 2 became 2 out of 4" in quiz.seen_by("ann")
+
+
+@on_one_database
+def test_a_grade_after_a_decision_is_pointed_out_and_lowers_no_twin_by_the_way(teacher, quiz):
+    before = quiz.released()
+    quiz.ask("ann", "Q1")
+    quiz.decide(2, reply="Full marks.")
+    assert "given another mark" not in teacher.page(f"{quiz.home}/hand-back")
+    teacher.grade({"id": quiz.ids["ann", "Q1"]}, 0)
+    assert "1 answer was given another mark" in teacher.page(f"{quiz.home}/hand-back")
+    quiz.release_decisions()
+    assert changed(before, quiz.released()) == {("ann", "Q1"): 0}
+    assert "Full marks. The mark was changed after this reply" in quiz.seen_by("ann")
+
+
+def test_what_a_student_was_told_stays_true_when_the_decision_is_undone(teacher, quiz):
+    quiz.ask("ann", "Q1")
+    grade = quiz.decide(2)["grade"]
+    quiz.release_decisions()
+    teacher.post(f"/grades/{grade}/undo")
+    assert "went up from 1 to 2. You wrote" in quiz.seen_by("ann")
+    quiz.release()
+    assert "went up from 1 to 2. The mark was changed after this look" in quiz.seen_by("ann")
 
 
 @on_one_database
