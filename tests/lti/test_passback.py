@@ -171,3 +171,12 @@ def test_every_score_arrives_through_faults_and_a_kill(server):
         assert killed_at < 60 and met.keys() >= periods.keys()
         assert platform.grades == linked.right_scores()
         assert "60 scores are in the gradebook" in linked.words()
+
+
+@on_one_database
+def test_nobody_is_said_to_have_handed_in_nothing_while_answers_are_unmatched(platform, teacher):
+    platform.enrol("nameless")
+    stray = [("p", "p@example.org", "Stray", "Q1", "An answer.", 1)]
+    words = LinkedClass(platform, teacher, teacher, more_rows=stray).release().words()
+    assert "1 not matched to any answers" in words
+    assert "handed in nothing" not in words

@@ -287,3 +287,19 @@ def test_a_check_of_overall_grades_counts_students_not_attempts(teacher):
 
     done = teacher.get(audit)
     assert (done["checked"], done["wrong"], done["standing"]["total"]) == (3, 0, 3)
+
+
+@on_one_database
+def test_students_and_changes_show_a_scaled_total_with_two_decimals(teacher):
+    exam = moodle_exam(teacher, attempt="highest", levels="0-7")
+    home = f"/exams/{exam['id']}"
+    mark(teacher, exam, lambda _text: 1)
+    teacher.post(f"{home}/releases")
+    for score in teacher.scores(exam):
+        teacher.grade(score, 2)
+
+    assert any(round(total, 2) != total for total in totals(teacher, exam).values())
+    for end in ("sheets", "releases/live/changes"):
+        assert {
+            len(one) for one in re.findall(r"\d\.(\d+)", text_of(teacher.page(f"{home}/{end}")))
+        } <= {1, 2}
