@@ -31,8 +31,6 @@ class KeyFields(BaseModel):
     items: Typed = ""
     need: Typed = "2"
     complete: bool = False
-    """Of words, where `incomplete` is of a list: each is what its unticked box says."""
-    incomplete: bool = False
 
     @classmethod
     def of(cls, key: Key) -> "KeyFields":
@@ -41,21 +39,17 @@ class KeyFields(BaseModel):
             return cls(kind=key.kind, value=key.value, tolerance=key.tolerance or "", also=also)
         if isinstance(key, ListKey):
             items = "\n".join(map(", ".join, key.accepted))
-            return cls(kind=key.kind, items=items, need=str(key.need), incomplete=not key.complete)
+            return cls(kind=key.kind, items=items, need=str(key.need), complete=key.complete)
         words = "\n".join(key.accepted)
         return cls(kind=key.kind, words=words, strict=key.strict, complete=key.complete)
 
     def key(self) -> Key:
-        fields: dict[str, Any] = {"complete": not self.incomplete}
+        fields: dict[str, Any] = {"complete": self.complete}
         if self.kind == "number":
             fields = {"value": self.value, "tolerance": self.tolerance or None}
             fields["accepted"] = _lines(self.also)
         elif self.kind == "words":
-            fields |= {
-                "accepted": _lines(self.words),
-                "strict": self.strict,
-                "complete": self.complete,
-            }
+            fields |= {"accepted": _lines(self.words), "strict": self.strict}
         else:
             fields |= {
                 "accepted": [*filter(None, map(_names, _lines(self.items)))],

@@ -15,6 +15,8 @@ def test_a_list_is_typed_previewed_widened_with_a_click_and_saved(page, api):
     page.get_by_role("button", name="Accept “argen” as argon").click()
     expect(page.get_by_label("Accepted items")).to_have_value("argon, argen\nneon")
     page.get_by_role("button", name="Accept “xenon” as a new item").click()
+    expect(page.get_by_text("3 of 4 written answers")).to_be_visible()
+    page.get_by_label("No other word is right").check()
     expect(page.get_by_text("4 of 4 written answers")).to_be_visible()
     assert_accessible(page)
     assert {source for _, source in api.marks(exam).values()} == {"none"}

@@ -32,7 +32,8 @@ CASES = [
         number("0.75"),
         "3/4|6 / 8|75%|75 per cent|0,75|.750|¾|7.5e-1|7,5 × 10⁻¹|p = 3/4|3/4 = 75 %|٠٫٧٥|０.７５",
         "4/3|-0.75|7.5%|75|0.075|1 3/4|1¾|1e999",
-        "3:4|3/0|3/4/5|0.75?|0.75 or 0.25|not 0.75|- 0.75|<0.75|0.75 kg|three quarters|1/4 = 0.75",
+        "3:4|3/0|3/4/5|0.75?|0.75 or 0.25|not 0.75|- 0.75|<0.75|0.75 kg|three quarters|1/4 = 0.75"
+        "|50/50",
     ),
     (
         number("20 m/s"),
@@ -102,8 +103,13 @@ def test_a_list_earns_a_share_for_each_different_item():
         **dict.fromkeys(["neon or argon", "not neon and argon", "neon and argen"], NO_LEVEL),
         **dict.fromkeys(["neon, argon, copper", "neon, table salt", "neon?", "and"], NO_LEVEL),
     }
-    mark = marker(GASES, (0, 1, 2)).mark
+    mark = marker(GASES | {"complete": True}, (0, 1, 2)).mark
     assert {text: mark(text)[0] for text in expected} == expected
+
+
+def test_an_item_that_the_teacher_may_have_forgotten_is_left_to_them():
+    mark = marker(GASES, (0, 1, 2)).mark
+    assert [mark(text)[0] for text in ("neon", "neon and xenon", "krypton")] == [1, *[NO_LEVEL] * 2]
 
 
 def test_a_share_that_is_no_level_is_left_to_the_teacher():

@@ -48,7 +48,7 @@ class ListKey(_Key):
         min_length=1, max_length=MOST_ACCEPTED, description="Each item's names."
     )
     need: int = Field(ge=1)
-    complete: Complete = True
+    complete: Complete = False
 
 
 Key = Annotated[NumberKey | WordsKey | ListKey, Field(discriminator="kind")]

@@ -43,8 +43,8 @@ def quantity_in(text: str) -> Quantity | None:
         return None
     if found["below"]:
         above, below = Fraction(found["above"]), Fraction(found["below"])
-        # 1 200/3 is no mixed number.
-        if not below or (found["whole"] and above >= below):
+        # 50/50 may be odds, and 1 200/3 is no mixed number.
+        if below in (0, above) or (found["whole"] and above >= below):
             return None
         numbers = [Number(int(found["whole"] or 0) + above / below)]
     else:
