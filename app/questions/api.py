@@ -7,15 +7,18 @@ from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.accounts.permissions import Can
 from app.db import writing
+from app.errors import Invalid
 from app.exams.models import Prompt
 from app.exams.service import prompt_for, response_for
 from app.grading import scales
 from app.grading.api.scales import LevelBody
 from app.questions.explaining import reasons_for
-from app.questions.predicting import predict
+from app.questions.predicting import Predicted, predict
 from app.readers.api import SaidOut
 from app.web.context import Db
-from app.web.fields import Id, Points, Prose
+from app.web.fields import Id, Listing, Points, Prose
+
+MOST_TEXTS = 1000
 
 router = APIRouter(tags=["grading"])
 
@@ -77,7 +80,10 @@ class ReasonsOut(BaseModel):
 
 
 class TextIn(BaseModel):
-    text: Prose
+    """One of the two."""
+
+    text: Prose | None = None
+    texts: list[Prose] | None = Field(default=None, max_length=MOST_TEXTS)
 
 
 class PredictionOut(BaseModel):
@@ -86,6 +92,16 @@ class PredictionOut(BaseModel):
     confidence: float | None = Field(description="The model's own estimate, for its marks.")
     items: list[Id] | None = Field(description="The rubric items ticked. Null for points alone.")
     feedback: str = Field(description="The level's text, or which items were met and missed.")
+
+    @classmethod
+    def of(cls, found: Predicted) -> "PredictionOut":
+        return cls(
+            points=found.level.points if found.level else None,
+            source=found.source.name.lower(),
+            confidence=found.confidence,
+            items=found.outcome.ids if found.outcome else None,
+            feedback=str(found.outcome or (found.level.feedback if found.level else "")),
+        )
 
 
 @router.get("/prompts/{prompt_id}")
@@ -106,17 +122,19 @@ def change_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: PromptChange
 @router.post("/prompts/{prompt_id}/predictions")
 def score_text(
     db: Db, caller: TokenHolder, once: Once, prompt_id: Id, body: TextIn
-) -> PredictionOut:
-    """The mark that a new text would get. The text isn't stored, and no audit covers the mark."""
-    found = predict(db, caller, *prompt_for(db, caller, prompt_id), body.text)
-    reply = PredictionOut(
-        points=found.level.points if found.level else None,
-        source=found.source.name.lower(),
-        confidence=found.confidence,
-        items=found.outcome.ids if found.outcome else None,
-        feedback=str(found.outcome or (found.level.feedback if found.level else "")),
-    )
-    return once.run(PredictionOut, lambda: reply)
+) -> PredictionOut | Listing[PredictionOut]:
+    """The mark that a new `text` would get, or those of `texts` in order.
+
+    No text is stored, and no audit covers the marks.
+    """
+    exam, prompt = prompt_for(db, caller, prompt_id)
+    if (body.text is None) == (body.texts is None):
+        raise Invalid("Send either `text` or `texts`.")
+    texts = (body.texts or []) if body.text is None else [body.text]
+    items = [PredictionOut.of(one) for one in predict(db, caller, exam, prompt, texts)]
+    if body.texts is None:
+        return once.run(PredictionOut, lambda: items[0])
+    return once.run(Listing[PredictionOut], lambda: Listing[PredictionOut](items=items))
 
 
 @router.get("/responses/{response_id}/explanation")

@@ -1,5 +1,6 @@
-"""The mark that a new text would get. Nothing is stored."""
+"""The marks that new texts would get. Nothing is stored."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from app.marks.reading import PromptMarks, prompt_marks_for
 from app.scoring.arrays import NO_LEVEL, Source
 from app.scoring.learner.ticks import Ticked
 from app.scoring.text.encoder import Embeddings, EncoderUnavailable
+from app.scoring.text.keys.key import Marker
 from app.scoring.text.twins import twin_key
 
 
@@ -32,18 +34,30 @@ class Predicted(NamedTuple):
         return self._replace(outcome=rubric.outcome(ticks, self.level.points))
 
 
-def predict(db: Session, caller: Caller, exam: Exam, prompt: Prompt, text: str) -> Predicted:
+def predict(
+    db: Session, caller: Caller, exam: Exam, prompt: Prompt, texts: Sequence[str]
+) -> list[Predicted]:
+    """In order. The model sees only what nothing else marks, all at once and twins once."""
     (marks,) = prompt_marks_for(db, caller, exam, [prompt])
-    key = twin_key(text, case_sensitive=prompt.case_sensitive)
-    if not key:
-        blank, rubric = Predicted(prompt.scale[prompt.blank_level], Source.RULE), prompt.rubric
-        return blank.with_ticks(rubric, rubric.ticks_of([]) if rubric else None)
-    found = _like_its_twins(marks, key) or _by_key(prompt, text)
-    return found or _by_model(db, marks, text)
+    keys = [twin_key(text, case_sensitive=prompt.case_sensitive) for text in texts]
+    marker, found, unknown = marker_of(prompt), {"": _blank(prompt)}, {}
+    for key, text in dict(zip(keys, texts, strict=True)).items():
+        if known := found.get(key) or _like_its_twins(marks, key) or _by_key(prompt, marker, text):
+            found[key] = known
+        else:
+            unknown[key] = text
+    if unknown:
+        found.update(zip(unknown, _by_model(db, marks, list(unknown.values())), strict=True))
+    return [found[key] for key in keys]
 
 
-def _by_key(prompt: Prompt, text: str) -> Predicted | None:
-    level = marker.mark(text)[0] if (marker := marker_of(prompt)) else NO_LEVEL
+def _blank(prompt: Prompt) -> Predicted:
+    blank, rubric = Predicted(prompt.scale[prompt.blank_level], Source.RULE), prompt.rubric
+    return blank.with_ticks(rubric, rubric.ticks_of([]) if rubric else None)
+
+
+def _by_key(prompt: Prompt, marker: Marker | None, text: str) -> Predicted | None:
+    level = marker.mark(text)[0] if marker else NO_LEVEL
     return None if level == NO_LEVEL else Predicted(prompt.scale[level], Source.KEY, 1.0)
 
 
@@ -75,20 +89,23 @@ def _like_its_twins(marks: PromptMarks, key: str) -> Predicted | None:
     return None
 
 
-def _by_model(db: Session, marks: PromptMarks, text: str) -> Predicted:
+def _by_model(db: Session, marks: PromptMarks, texts: Sequence[str]) -> list[Predicted]:
     prompt, model = marks.prompt, marks.ticker(db) or marks.model(db)
     if not model.ready:
-        return Predicted(None, Source.NONE)
+        return [Predicted(None, Source.NONE)] * len(texts)
     stop_reading(db)
-    found = model.mark([text], _embedded(prompt, text))
-    mark = Predicted(prompt.scale[found.levels[0]], Source.MODEL, float(found.confidence[0]))
-    return mark.with_ticks(
-        prompt.rubric, as_ticks(found.ticks[0]) if isinstance(found, Ticked) else None
-    )
+    found = model.mark(texts, _embedded(prompt, texts))
+    ticks = map(as_ticks, found.ticks) if isinstance(found, Ticked) else [None] * len(texts)
+    return [
+        Predicted(prompt.scale[level], Source.MODEL, float(sure)).with_ticks(prompt.rubric, ticked)
+        for level, sure, ticked in zip(found.levels, found.confidence, ticks, strict=True)
+    ]
 
 
-def _embedded(prompt: Prompt, text: str) -> Embeddings | None:
+def _embedded(prompt: Prompt, texts: Sequence[str]) -> Embeddings | None:
+    if not prompt.encoder:
+        return None
     try:
-        return encoder_named(prompt.encoder).encode([twin_key(text)]) if prompt.encoder else None
+        return encoder_named(prompt.encoder).encode([twin_key(text) for text in texts])
     except EncoderUnavailable:
         return None

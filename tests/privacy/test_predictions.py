@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.site import DEMO_ANSWERS, DEMO_TRUTH, on_one_database
 
 pytestmark = on_one_database
@@ -35,3 +37,21 @@ def test_a_known_text_gets_its_mark_and_an_auditor_gets_none(teacher):
     teacher.post(f"/exams/{exam['id']}/audits", size=3, unit="response")
     refused = teacher.client.post(f"/prompts/{prompt['id']}/predictions", json={"text": "x"})
     assert refused.status_code == 409
+
+
+def test_many_texts_get_what_each_would_get_alone(teacher):
+    rows = [(f"r{n}", "Q", f"the moon pulls the sea {n}", 1) for n in range(4)]
+    rows += [(f"w{n}", "Q", f"wind blows on waves {n}", 0) for n in range(4)]
+    (prompt,) = teacher.upload(rows, score_column="score", levels="0,1")["prompts"]
+    teacher.put(f"/prompts/{prompt['id']}/key", kind="words", accepted=["gravity"])
+    path = f"/prompts/{prompt['id']}/predictions"
+    texts = ["wind blows", "", "Gravity", "the moon pulls", "wind blows on waves 1", "Wind blows"]
+
+    items = teacher.post(path, texts=texts)["items"]
+
+    assert items == [pytest.approx(teacher.post(path, text=text)) for text in texts]
+    assert [one["points"] for one in items] == [0, 0, 1, 1, 0, 0]
+    assert [one["source"] for one in items] == ["model", "rule", "key", "model", "twin", "model"]
+    assert teacher.post(path, texts=[])["items"] == []
+    for refused in ({}, {"text": "a", "texts": ["b"]}, {"texts": ["a"] * 1001}):
+        assert teacher.client.post(path, json=refused).status_code == 422
