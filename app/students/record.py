@@ -55,6 +55,7 @@ class Entry:
     apart: bool
     grade: Grade | None
     """The one that gives the live mark. It may have been given to a twin."""
+    by_owner: bool
     comment: str | None
     replaced: list[Answer]
 
@@ -143,6 +144,7 @@ def _entry(
         confirmed=bool(mark and mark.confirmed),
         apart=bool(mark and mark.apart),
         grade=db.get(Grade, given.id) if given else None,
+        by_owner=bool(given and given.by_owner),
         comment=edition.comments.get(mark.response_id) if mark else None,
         replaced=[one for one in answers if one is not current],
     )

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.answers import marks, nodes, prompt_path, screenful, texts, tick_all
 from tests.support.site import DEMO_ANSWERS, DEMO_TRUTH, on_one_database
+from tests.support.teams import add_graders
 
 pytestmark = on_one_database
 
@@ -85,6 +86,21 @@ def test_a_student_who_is_set_apart_is_shown_so_and_can_rejoin(teacher, quiz):
     teacher.submit(f"/responses/{second['id']}/rejoin", over=grade["id"])
 
     assert marks(teacher, exam) == [(1, "human"), (1, "twin")]
+
+
+def test_a_grader_is_not_offered_to_change_what_an_owner_set_apart(site, teacher, quiz):
+    exam, (grader,) = quiz("red", "red"), add_graders(site, teacher, 1)
+    pages = []
+    for person, score in zip((teacher, grader), teacher.scores(exam), strict=True):
+        person.post(f"/responses/{score['id']}/regrades", points=0, reason="Copied")
+        (found,) = teacher.get(f"/exams/{exam['id']}/students/lookup", student=score["student"])[
+            "items"
+        ]
+        pages.append(f"/students/{found['id']}")
+
+    for offer in ("Mark like others", "Change the mark"):
+        assert [offer in grader.page(page) for page in pages] == [False, True]
+        assert all(offer in teacher.page(page) for page in pages)
 
 
 def test_last_years_mark_does_not_return_when_this_years_is_to_be_given_again(teacher, quiz):
