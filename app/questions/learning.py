@@ -15,6 +15,7 @@ from app.marks.reading import PromptMarks
 from app.marks.sheets import Sheet
 from app.scoring.arrays import NO_LEVEL
 from app.scoring.learner.curve import CurvePoint, learning_curve
+from app.wording import counted
 
 MOST_UNSEEN_NAMED = 3
 
@@ -55,7 +56,7 @@ def level_shares(hand: HandMarks, sheet: Sheet) -> list[LevelShare]:
     return [LevelShare(*counts) for counts in zip(sheet.scale, examples, marks, strict=False)]
 
 
-def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advice]:
+def advice_for(progress: PromptProgress, hand: HandMarks, shares: list[LevelShare]) -> list[Advice]:
     prompt = progress.prompt
     home, teach = f"/exams/{prompt.exam_id}", f"/prompts/{prompt.id}/teach"
     if progress.by_hand == progress.answers:
@@ -64,6 +65,12 @@ def advice_for(progress: PromptProgress, shares: list[LevelShare]) -> list[Advic
         return [
             Advice("The key and your grades have marked every answer.", "Back to the exam", home)
         ]
+    if waiting := int(np.count_nonzero(hand.half_judged)):
+        text = (
+            f"{counted(waiting, 'graded answer waits', 'graded answers wait')} to be judged on "
+            "what is new in the rubric. The ticks that you gave are kept."
+        )
+        return [Advice(text, "Start the quick pass", teach)]
     if progress.unmarked:
         advice = [Advice("The machine needs a few grades before it can mark.", "Teach", teach)]
     elif progress.is_taught:

@@ -96,3 +96,11 @@ def test_numbers_that_are_no_points_are_refused(teacher):
         assert save(teacher, quiz, points=["1", typed, "1"]).status_code == 422
         card = {"response_id": quiz.responses[0], "adjustment": typed, "reason": "Why"}
         assert teacher.submit(f"{quiz.prompt}/teach", **card).status_code == 422
+
+
+def test_the_questions_page_says_where_grades_went_when_an_item_is_added(teacher):
+    quiz = RubricExam(teacher, 5)
+    quiz.work(2)
+    quiz.put([*quiz.items, {"text": "Gives an example", "points": 1}])
+
+    assert "2 graded answers wait to be judged" in teacher.page(quiz.prompt)

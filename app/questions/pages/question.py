@@ -29,7 +29,7 @@ def question(request: Request, db: Db, caller: SignedIn, prompt_id: Id) -> Respo
         prompt=prompt,
         progress=progress,
         shares=shares,
-        advice=advice_for(progress, shares),
+        advice=advice_for(progress, marks.hand, shares),
         standings=standings(db, marks),
         is_outdated=is_outdated(db, prompt),
     )
