@@ -123,7 +123,10 @@ def _reuse_prompt(
     db: Session, exam: Exam, prompt: Prompt, earlier: Prompt, carry: scales.Carry
 ) -> int:
     graded = _graded_answers(db, earlier)
-    if rubric := earlier.rubric:
+    if prompt.key:
+        # It keeps its key, so any ticked answers come as points alone.
+        graded = [one._replace(ticks=None) for one in graded if one.level != NO_LEVEL]
+    elif rubric := earlier.rubric:
         _reuse_rubric(db, exam, prompt, rubric, carry)
     if rubric := prompt.rubric:
         graded = _on_rubric(db, prompt, rubric, earlier.scale, graded)

@@ -218,6 +218,18 @@ def test_reusing_marks_by_levels_leaves_this_years_rubric_in_place(teacher):
 
 
 @on_one_database
+def test_reusing_a_rubrics_marks_leaves_this_years_key_in_place(teacher):
+    old, new = RubricExam(teacher, TEXTS), RubricExam(teacher, ["red", "pink", "green"], None)
+    old.tick(2, 0)
+    old.put([*old.items, {"text": "New", "points": 1}], max_points=3)
+    old.tick(0, 0, 2)
+    teacher.put(f"{new.prompt}/key", kind="words", accepted=["pink"])
+    teacher.post(f"{new.home}/copy", source=old.exam["id"])
+    marks = [(one["points"], one["source"]) for one in new.scores()]
+    assert marks == [(2, "twin"), (3, "key"), (None, "none")]
+
+
+@on_one_database
 def test_grades_by_levels_go_on_teaching_once_items_are_ticked(teacher):
     quiz = RubricExam(teacher, 80, None)
     totals = {(f"s{at}", "Q"): len(met) for at, met in enumerate(quiz.truth.values())}
