@@ -55,7 +55,7 @@ class Released(NamedTuple):
     top: Decimal
 
 
-class Outcome(NamedTuple):
+class Effect(NamedTuple):
     """What the release that answered a request did to the mark."""
 
     was: Released
@@ -73,7 +73,7 @@ class OwnRequest:
     reason: str
     state: Literal["open", "answered", "lapsed"]
     reply: str
-    outcome: Outcome | None
+    effect: Effect | None
 
 
 def _counts() -> ColumnElement[bool]:
@@ -135,13 +135,13 @@ def own_requests(db: Session, holder: Holder) -> list[OwnRequest]:
             reason=request.reason,
             state="open" if state == "decided" else state,
             reply=decision.reply if decision else "",
-            outcome=_outcome(db, request, decision) if decision else None,
+            effect=_effect(db, request, decision) if decision else None,
         )
 
     return [told(case) for case in cases_of_student(db, holder.student)]
 
 
-def _outcome(db: Session, request: RegradeRequest, decision: Decision) -> Outcome | None:
+def _effect(db: Session, request: RegradeRequest, decision: Decision) -> Effect | None:
     def last_mark(among: ColumnElement[bool]) -> Released | None:
         pinned = select(StoredSheet.id, StoredSheet.version).join(FrozenSheet)
         released = pinned.join(Release, Release.freeze_id == FrozenSheet.freeze_id).where(
@@ -158,7 +158,7 @@ def _outcome(db: Session, request: RegradeRequest, decision: Decision) -> Outcom
         was = last_mark(Release.created_at <= request.created_at)
     if was is None or became is None or None in (was.points, became.points):
         return None
-    return Outcome(was, became, decision.grade.points)
+    return Effect(was, became, decision.grade.points)
 
 
 def may_ask_again(earlier: Sequence[OwnRequest]) -> bool:
