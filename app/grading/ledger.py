@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.errors import NotFound, Refusal
 from app.exams.models import Exam, Prompt, Response
+from app.exams.rubrics import Ticks
 from app.exams.scales import level_of
 from app.grading.verdicts import (
     Giver,
@@ -75,7 +76,7 @@ def write(
             level = None if verdict.points is None else level_for(verdict.points)
             ticks = rubric.ticks_of(verdict.items) if rubric and verdict.items is not None else None
             try:
-                entries = _entries(giver, verdict, hand, drawn)
+                entries = _entries(giver, verdict, ticks, hand, drawn)
             except (OutOfDate, OwnersMark, InOpenCheck) as refusal:
                 if not partly:
                     raise
@@ -100,23 +101,23 @@ def write(
 
 
 def _entries(
-    giver: Giver, verdict: Verdict, hand: HandMarks, drawn: Flags
+    giver: Giver, verdict: Verdict, ticks: Ticks | None, hand: HandMarks, drawn: Flags
 ) -> list[tuple[Kind, Scope]]:
     """What to store for one verdict."""
     place = require_current(verdict, hand)
     kind = kind_in_check(verdict) if drawn[place] else verdict.kind
-    standing, rejoin = hand.grade_at(place), (Kind.REJOIN, Scope.STUDENT)
+    standing, rejoin = hand.grade_behind(place), (Kind.REJOIN, Scope.STUDENT)
     if kind is Kind.REJOIN:
         if not hand.apart[place]:
             raise OutOfDate("This student is not set apart, so nothing was changed.")
-        require_may_replace(giver, kind, standing)
+        require_may_replace(giver, kind, standing, ticks)
         return [rejoin]
     scope = scope_of(hand, place, kind, verdict.apart)
     rejoins = scope is Scope.TEXT and hand.apart[place] and verdict.apart is False
     if scope is Scope.TEXT:
-        require_may_replace(giver, kind, hand.of_text.get(int(hand.roster.row[place])))
+        require_may_replace(giver, kind, hand.of_text.get(int(hand.roster.row[place])), ticks)
     if scope is Scope.STUDENT or rejoins:
-        require_may_replace(giver, kind, standing)
+        require_may_replace(giver, kind, standing, ticks)
     return [(kind, scope), rejoin] if rejoins else [(kind, scope)]
 
 

@@ -112,12 +112,16 @@ class Resolution:
     def grade_at(self, place: int) -> Given | None:
         return self.grades.get(int(self.grade_id[place]))
 
+    def grade_behind(self, place: int) -> Given | None:
+        """Like `grade_at`, but also where the grade leaves an item unjudged."""
+        return self.grades.get(int(self.ticked_by[place]))
+
     def has_proposed_ticks(self, response_id: int) -> bool:
         """Whether it is half judged, by a grade that may be no more than the machine's opinion."""
         place = self.roster.place_of(response_id)
         if place is None or not self.half_judged[place]:
             return False
-        grade = self.grades.get(int(self.ticked_by[place]))
+        grade = self.grade_behind(place)
         return (
             grade.is_confirmed
             if grade

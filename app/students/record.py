@@ -130,6 +130,7 @@ def _entry(
     hand = hand_marks(db, prompt)
     place = hand.roster.place_of(mark.response_id) if mark else None
     given = None if place is None else hand.grade_at(place)
+    behind = None if place is None else hand.grade_behind(place)
     level = NO_LEVEL if mark is None or mark.points is None else level_of(sheet.scale, mark.points)
     return Entry(
         prompt=prompt,
@@ -144,7 +145,7 @@ def _entry(
         confirmed=bool(mark and mark.confirmed),
         apart=bool(mark and mark.apart),
         grade=db.get(Grade, given.id) if given else None,
-        by_owner=bool(given and given.by_owner),
+        by_owner=bool(behind and behind.by_owner and (given or behind.ticks)),
         comment=edition.comments.get(mark.response_id) if mark else None,
         replaced=[one for one in answers if one is not current],
     )

@@ -147,8 +147,11 @@ class Marking(RuleBasedStateMachine):
             in_view = bool(earlier) and self.plain.has_proposed_ticks(cell)
             points, fields = self.mark(prompt, points)
             form |= fields | ({"apart": "on"} if apart and said else {})
-            action = self.act(who, True, lambda: self.team[who].submit(path, **form))
-            self.give_blind(action, who, cell, points, True if "apart" in form else None, in_view)
+            is_allowed = self.is_drawn(cell) or self.plain.may(who, cell, points)
+            if action := self.act(who, is_allowed, lambda: self.team[who].submit(path, **form)):
+                self.give_blind(
+                    action, who, cell, points, True if "apart" in form else None, in_view
+                )
 
     @rule(who=people, prompt=prompts)
     def leave_a_card_open(self, who, prompt):
@@ -164,7 +167,9 @@ class Marking(RuleBasedStateMachine):
         is_fresh = cell and scale is self.scales[cell[1]] and not self.plain.deciding(cell)
         points, fields = self.mark(cell[1] if cell else None, points)
         in_view = "machine_visible" in form
-        is_fresh = is_fresh and not (in_view and self.is_drawn(cell))
+        is_fresh = is_fresh and (
+            not in_view if self.is_drawn(cell) else self.plain.may(who, cell, points)
+        )
         request = partial(self.team[who].submit, path, **fields, **form)
         if action := self.act(who, is_fresh, request):
             self.give_blind(action, who, cell, points, in_view=in_view)
@@ -186,7 +191,9 @@ class Marking(RuleBasedStateMachine):
             for c in cells
         ]
         sent = {"grades": grades, "machine_visible": in_view}
-        is_allowed = not drawn and all(self.plain.may(who, cell) for cell in cells)
+        is_allowed = not drawn and all(
+            self.plain.may(who, c, self.mark(c[1], points)[0]) for c in cells
+        )
         request = partial(self.team[who].client.post, f"{self.home}/grades", json=sent)
         if action := self.act(who, is_allowed, request):
             kind = "confirm" if in_view else "teach"
@@ -213,7 +220,8 @@ class Marking(RuleBasedStateMachine):
                     fields[choice["name"].replace("row", "none")] = "on"
             fields[choice["name"]] = choice["value"]
         if shown:
-            action = self.act(who, True, lambda: self.team[who].submit(path, **fields))
+            cells = [cell for cell in cells if self.plain.may(who, cell, points)]
+            action = self.act(who, cells, lambda: self.team[who].submit(path, **fields))
             for cell in cells:
                 self.plain.give(action, who, "confirm", cell, points, in_view=True)
 
@@ -238,7 +246,7 @@ class Marking(RuleBasedStateMachine):
         if "items" in given:
             ticked = f"{boxes[cell].partition('=')[0]}=[{','.join(given['items'])}]"
             fields = {"mark": ticked, "apart": apart}
-        is_allowed = plain.may(who, cell) and not self.is_drawn(cell)
+        is_allowed = plain.may(who, cell, points) and not self.is_drawn(cell)
         if action := self.act(who, is_allowed, lambda: self.team[who].submit(path, **fields)):
             joined = not apart and not all(map(plain.is_apart, cells)) and not plain.is_blank(cell)
             # Followers that are ticked together are one grade, and the first speaks for them.
@@ -284,7 +292,7 @@ class Marking(RuleBasedStateMachine):
             f"{self.home}/grades",
             json={"grades": [sent | {"response": self.scores[cell]["id"]}]},
         )
-        if action := self.act(who, self.plain.may(who, cell), request):
+        if action := self.act(who, self.plain.may(who, cell, ticked), request):
             self.plain.give(action, who, "teach", cell, Ticked(ticked.judged, by), apart=True)
             self.note_levels(cell[1])
 

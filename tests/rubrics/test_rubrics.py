@@ -112,6 +112,16 @@ def test_a_new_item_is_not_yet_judged_and_its_pass_starts_with_the_likeliest(tea
     assert teacher.get(f"{quiz.prompt}/next")["unjudged"] == []
 
 
+@on_one_database
+def test_a_grader_judges_a_new_item_but_changes_no_tick_of_an_owners(site, teacher):
+    quiz, grader = RubricExam(teacher, TEXTS, ITEMS[:2]), site.colleague(teacher, "grader")
+    quiz.tick(0, 0)
+    quiz.put([*quiz.items, ITEMS[2]])
+    path = f"/responses/{quiz.responses[0]}/grades"
+    assert grader.client.post(path, json={"items": quiz.ids(2)}).status_code == 403
+    assert grader.post(path, items=quiz.ids(0, 2))["points"] == 2
+
+
 def test_levels_move_to_items_and_back_without_losing_a_grade(teacher):
     quiz = RubricExam(teacher, TEXTS, None)
     for student, points in ((0, 3), (2, 1)):

@@ -116,9 +116,12 @@ class PlainMarks:
             return [cell]
         return [one for one in self.twins(cell) if not self.is_apart(one)]
 
-    def may(self, who, cell):
-        standing = self.deciding(cell)
-        return who == OWNER or standing is None or standing.who != OWNER
+    def may(self, who, cell, given=None):
+        standing = self.own(cell) or self.shared(cell)
+        if who == OWNER or standing is None or standing.who != OWNER:
+            return True
+        kept = standing.ticked.judged if standing.ticked else {}
+        return standing.points is None and kept.items() <= getattr(given, "judged", {}).items()
 
     def give(self, action, who, kind, cell, points, *, apart=None, in_view=False):
         alone = self.is_blank(cell) or (self.is_apart(cell) if apart is None else apart)
