@@ -47,6 +47,7 @@ class ExamSummary:
         self.answers = sum(one.answers for one in self.prompts)
         self.by_hand = sum(one.by_hand for one in self.prompts)
         self.by_machine = sum(one.by_machine for one in self.prompts)
+        self.by_key = sum(one.by_key for one in self.prompts)
         self.unmarked = sum(one.unmarked for one in self.prompts)
         self.budget: Budget = budget_of(db, exam)
         self.closed = closed_prompt_ids(db, caller, exam)
@@ -136,7 +137,9 @@ class ExamSummary:
     def _last_step(self, state: Readiness) -> Step:
         if not self._may(Can.RELEASE):
             return Step("hand back", "Look at the results", f"{self.home}/results")
-        if self.by_machine and not state.findings and not self.release:
+        # To check a small class's keys is to grade most of the class a second time.
+        to_prove = self.by_machine - self.by_key if self.small_class else self.by_machine
+        if to_prove and not state.findings and not self.release:
             unit = unit_for_standard(state.marks.overall_rule)
             if sizes_for(self._db, self._caller, self.exam, unit).proposed:
                 return Step("check", "Check a sample, to prove it", f"{self.home}/check")

@@ -43,7 +43,7 @@ def test_a_key_marks_at_once_and_a_person_beats_it(teacher):
 
 @on_one_database
 @pytest.mark.parametrize("queue", ["teach", "review"])
-def test_a_teachers_time_goes_to_what_the_key_leaves_open(teacher, queue):
+def test_a_teachers_time_goes_to_what_the_key_leaves_open(teacher, queue, monkeypatch):
     exam, path = question(teacher)
     screen = teacher.page(f"{path}/groups")
     assert "fifteen" in screen and "1500 m/s" not in screen and "4 answers</a>" in screen
@@ -51,6 +51,8 @@ def test_a_teachers_time_goes_to_what_the_key_leaves_open(teacher, queue):
     truth = {(f"s{n}", "Q"): 1 for n in range(7)}
     cards = teacher.work(path if queue == "teach" else f"/exams/{exam['id']}/review", truth)
     assert {card["text"] for card in cards} == {"fifteen m/s", "15"}
+    assert "Next: Release the marks" in teacher.page(f"/exams/{exam['id']}")
+    monkeypatch.setattr("app.overview.summary.SMALL_CLASS", 0)
     assert "Next: Check a sample" in teacher.page(f"/exams/{exam['id']}")
     teacher.page(f"/exams/{exam['id']}/plan/forecast", amount=5, unit="answers")
 
