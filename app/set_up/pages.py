@@ -109,7 +109,7 @@ def save(
     home, notice = f"/exams/{exam_id}", "The set-up was saved."
     if suggesting:
         names = listed([one.name for one in suggesting], 3)
-        offer = f"A key can mark {names} for you. Look at it below, and save it if it is right."
+        offer = f"A key can mark {names} for you. If it looks right below, press “Save the key”."
         return redirect(request, f"{home}/set-up", notice, offer)
     return redirect(request, f"{home}/{form.then or 'set-up'}", notice)
 
