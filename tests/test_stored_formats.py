@@ -139,4 +139,4 @@ def test_files_that_were_waiting_at_the_upgrade_are_still_read(site, restored):
         if f'value="{value}"' in page.text and "Continue" in page.text:
             page = send(teacher.browser, page, "/options", parameter=parameter, value=value)
     saved = send(teacher.browser, page, "/save")
-    assert [one["text"] for one in teacher.scores(teacher.get(saved.url.path))] == ["Oslo"]
+    assert [one["text"] for one in teacher.scores({"id": saved.url.path.split("/")[2]})] == ["Oslo"]

@@ -22,7 +22,7 @@ from app.exams.rubrics import Rubric, Ticks
 from app.exams.scales import Scale, level_of, listed
 from app.exams.service import exam_for, prompts_of
 from app.grading import rubrics, scales
-from app.grading.comments import MAX_REUSABLE, keep_for_reuse, reusable_comments
+from app.grading.comments import reuse_comments
 from app.grading.freezing import set_rule, thaw
 from app.grading.keys import set_key
 from app.marks.embeddings import digest_of
@@ -139,10 +139,7 @@ def _reuse_prompt(
     reference = earlier.reference or prompt.reference
     capitals = earlier.case_sensitive or needs_capitals(key_of(prompt))
     scales.set_wording(db, exam, prompt, text, reference, capitals)
-    for comment in reusable_comments(db, earlier)[
-        : MAX_REUSABLE - len(reusable_comments(db, prompt))
-    ]:
-        keep_for_reuse(db, prompt, comment.text)
+    reuse_comments(db, prompt, earlier)
     if graded:
         here = {"prompt_id": prompt.id, "scale_version": prompt.scale_version}
         db.execute(insert(Example), [{**here, **answer._asdict()} for answer in graded])

@@ -40,3 +40,15 @@ def stop_reusing(db: Session, prompt: Prompt, comment_id: int) -> None:
             ReusableComment.prompt_id == prompt.id, ReusableComment.id == comment_id
         )
     )
+
+
+def reuse_comments(db: Session, prompt: Prompt, earlier: Prompt) -> None:
+    """As many of the earlier question's as there is room for."""
+    kept = {comment.text for comment in reusable_comments(db, prompt)}
+    new = [comment for comment in reusable_comments(db, earlier) if comment.text not in kept]
+    db.add_all(
+        ReusableComment(
+            prompt_id=prompt.id, text=one.text, first_prompt_id=one.first_prompt_id or earlier.id
+        )
+        for one in new[: MAX_REUSABLE - len(kept)]
+    )

@@ -13,6 +13,8 @@ class ReusableComment(Numbered):
 
     prompt_id: Mapped[int] = part_of("prompts")
     text: Mapped[str]
+    first_prompt_id: Mapped[int | None]
+    """Where it was written, if it came with a reused question. An erasure there reaches it."""
 
 
 class Assignment(Base):

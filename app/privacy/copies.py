@@ -50,7 +50,10 @@ def remove_reusable_comments(db: Session, student_id: int) -> None:
     for prompt_id, text in {*db.execute(now), *db.execute(released)}:
         shared = select(Response.id).filter_by(prompt_id=prompt_id, comment=text).where(~own)
         if db.scalar(shared.limit(1)) is None:
-            db.execute(delete(ReusableComment).filter_by(prompt_id=prompt_id, text=text))
+            here = or_(
+                ReusableComment.prompt_id == prompt_id, ReusableComment.first_prompt_id == prompt_id
+            )
+            db.execute(delete(ReusableComment).where(here, ReusableComment.text == text))
 
 
 def remove_saved_replies(db: Session, exam: Exam, student_id: int) -> None:

@@ -75,6 +75,8 @@ def risk_in_words(risk: Risk, *, has_bands: bool) -> str:
         return f"about {counted(max(wrong, 1), 'mark')} may be wrong{too_low}"
     if not low:
         return f"about {counted(max(wrong, 1), 'student')} may have a wrong grade"
+    if failed == low:
+        return f"about {counted(failed, 'student')} may fail wrongly"
     fails = f", and {failed:,} may fail wrongly" if failed else ""
     return f"about {counted(low, 'student')} may have too low a grade{fails}"
 

@@ -183,6 +183,6 @@ def test_the_exam_page_shows_each_role_what_it_can_use(site, teacher, exam):
     assert grader.submit(f"{home}/rename", name="Mine").status_code == 403
     assert "confirm every mark" in teacher.page(home)
     for person, teaches, renames in [(teacher, 1, 1), (grader, 1, 0), (viewer, 0, 0)]:
-        html = person.page(home)
-        assert (html.count(teach_path(exam)), html.count("/rename") > 0) == (teaches, renames)
+        assert person.page(home).count(teach_path(exam)) == teaches
+        assert ("/rename" in person.page(f"{home}/set-up")) == renames
         assert ("Continue" in person.page(f"{home}/standing")) == teaches

@@ -223,7 +223,7 @@ def test_a_release_and_an_audit_that_are_left_empty_still_open(teacher):
     teacher.post(f"{home}/responses", items=[{"student": "b", "prompt": "Q1", "predicted": 0}])
 
     page = teacher.browser.get(f"/students/{student_id(teacher, exam, 'a')}/data")
-    assert "ends the freeze" in text_of(page.text)
+    assert "Erasing a student ends what it proved" in text_of(page.text)
     assert "was erased" in send(teacher.browser, page, "/erase", end_freeze="true").text
 
     assert teacher.scores(exam, release=1) == []
@@ -251,4 +251,4 @@ def test_the_page_leads_on_to_the_same_id_in_other_exams(teacher):
     ]
     assert re.fullmatch(r"/exams/\d+", following.url.path)
     assert "may be someone else, so nothing was erased there" in following.text
-    assert "Third, in the trash" in text_of(following.text)
+    assert "still in “Third”, “Second”" in text_of(following.text)
