@@ -46,7 +46,9 @@ def test_a_release_stays_as_it_was_and_the_next_lists_what_changed(site, teacher
     ]
     latest = teacher.get(f"{home}/releases/latest")
     assert (latest["number"], latest["note"], latest["changes"]) == (2, "Appeals", 6)
-    assert "Overall grade 0Below Pass 1Pass" in text_of(teacher.page(f"{home}/releases/2/changes"))
+    assert "Overall grade 0 → 1Below Pass → Pass" in text_of(
+        teacher.page(f"{home}/releases/2/changes")
+    )
 
 
 def test_a_release_pins_its_audit_and_is_hidden_from_an_auditor(site, teacher):
