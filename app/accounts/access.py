@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.accounts.models import Course, Membership, Role, User
@@ -10,6 +10,7 @@ from app.accounts.permissions import Can, roles_that
 from app.errors import Forbidden, NotFound
 
 READ_ONLY = "This token is read-only."
+_ROLE = select(Membership.role).filter_by(user_id=bindparam("user"), course_id=bindparam("course"))
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,9 @@ def role_with(caller: Caller, held: Role) -> Role:
 
 
 def role_in(db: Session, caller: Caller, course_id: int) -> Role | None:
-    mine = visible_course_ids(caller).where(Membership.course_id == course_id)
-    held = db.scalar(mine.with_only_columns(Membership.role))
+    if caller.only_course_id not in (None, course_id):
+        return None
+    held = db.scalar(_ROLE, {"user": caller.id, "course": course_id})
     return None if held is None else role_with(caller, held)
 
 

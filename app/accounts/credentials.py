@@ -3,9 +3,10 @@
 import hashlib
 import secrets
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, delete, or_, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, delete, or_, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.models import Credential, CredentialKind
@@ -57,15 +58,26 @@ def issue(
 
 
 def _working(kind: CredentialKind, idle: timedelta | None) -> Select[Credential]:
-    working = select(Credential).where(Credential.kind == kind, Credential.expires_at > now())
-    return working if idle is None else working.where(Credential.last_used_at > now() - idle)
+    working = select(Credential).where(
+        Credential.kind == kind, Credential.expires_at > bindparam("now", callable_=now)
+    )
+    if idle is None:
+        return working
+    return working.where(
+        Credential.last_used_at > bindparam("since", callable_=lambda: now() - idle)
+    )
+
+
+@cache
+def _by_digest(kind: CredentialKind, idle: timedelta | None) -> Select[Credential]:
+    return _working(kind, idle).where(Credential.digest == bindparam("digest"))
 
 
 def find(
     db: Session, kind: CredentialKind, secret: str, idle: timedelta | None = None
 ) -> Credential | None:
     """Unless it has expired, or has lain unused for longer than `idle`."""
-    return db.scalar(_working(kind, idle).where(Credential.digest == digest_of(secret)))
+    return db.scalar(_by_digest(kind, idle), {"digest": digest_of(secret)})
 
 
 def held_by(

@@ -93,7 +93,7 @@ def mark_picks(db: Session, caller: Caller, exam: Exam, picks: Sequence[Pick]) -
         follows = np.isin(hand.roster.group, hand.roster.group[picked & ~hand.apart]) & ~hand.apart
         followed += int(np.count_nonzero(twins & follows))
         differing += int(np.count_nonzero(twins & ~np.isin(kinds, kinds[picked])))
-    given = written.grades(db, exam)
+    given = written.grades(db)
     refusals = Counter(why[one.response_id] for one in speaking.values() if one.response_id in why)
     return Outcome(given[0].id if given else None, len(saved), followed, differing, refusals)
 

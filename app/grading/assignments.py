@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, may
@@ -13,20 +13,23 @@ from app.errors import Forbidden
 from app.exams.models import Exam, Prompt
 from app.grading.models import Assignment
 
+# The statements on the way from a grade to the next answer are built once: that costs more than
+# running them.
+_ASSIGNED = (
+    select(Assignment.prompt_id, Assignment.user_id)
+    .join(Prompt, Prompt.id == Assignment.prompt_id)
+    .join(Membership, Membership.user_id == Assignment.user_id)
+    .join(User, User.id == Assignment.user_id)
+    .where(Prompt.exam_id == bindparam("exam"), Membership.course_id == bindparam("course"))
+    .where(Membership.role.in_(roles_that(Can.GRADE)), User.is_active)
+    .order_by(Assignment.user_id)
+)
+
 
 def assignees(db: Session, exam: Exam) -> dict[int, list[int]]:
     """User ids by prompt id. Someone who can no longer grade in the course holds no question."""
-    assigned = (
-        select(Assignment.prompt_id, Assignment.user_id)
-        .join(Prompt, Prompt.id == Assignment.prompt_id)
-        .join(Membership, Membership.user_id == Assignment.user_id)
-        .join(User, User.id == Assignment.user_id)
-        .where(Prompt.exam_id == exam.id, Membership.course_id == exam.course_id)
-        .where(Membership.role.in_(roles_that(Can.GRADE)), User.is_active)
-        .order_by(Assignment.user_id)
-    )
     found = defaultdict(list)
-    for prompt_id, user_id in db.execute(assigned):
+    for prompt_id, user_id in db.execute(_ASSIGNED, {"exam": exam.id, "course": exam.course_id}):
         found[prompt_id].append(user_id)
     return dict(found)
 

@@ -53,7 +53,7 @@ def give(
 
 
 def give_one(db: Session, caller: Caller, exam: Exam, verdict: Verdict) -> Grade:
-    return give(db, caller, exam, [verdict]).grades(db, exam)[0]
+    return give(db, caller, exam, [verdict]).grades(db)[0]
 
 
 def give_second_mark(db: Session, caller: Caller, exam: Exam, verdict: Verdict) -> Grade:

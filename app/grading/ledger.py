@@ -25,7 +25,7 @@ from app.grading.verdicts import (
     with_odd_twins_apart,
 )
 from app.marks.capitals import former_twins
-from app.marks.hand_marks import HandMarks, grades_in, hand_marks
+from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Grade, Kind, Scope
 from app.marks.samples import InOpenCheck, drawn_in, open_sample
 from app.scoring.arrays import Flags
@@ -38,12 +38,15 @@ Row = dict[str, Any]
 @dataclass(frozen=True)
 class Written:
     action: int
+    prompt_ids: list[int]
     refused: Sequence[tuple[Verdict, Refusal]]
     is_audit: bool
     """Whether any of it was for the open check."""
 
-    def grades(self, db: Session, exam: Exam) -> list[Grade]:
-        mine = select(Grade).where(grades_in(exam), Grade.action == self.action)
+    def grades(self, db: Session) -> list[Grade]:
+        mine = select(Grade).where(
+            Grade.prompt_id.in_(self.prompt_ids), Grade.action == self.action
+        )
         return list(db.scalars(mine.order_by(Grade.id)))
 
 
@@ -97,7 +100,7 @@ def write(
                 rows.append(row | (details or {}).get(verdict.response_id, {}))
     _append(db, rows)
     is_audit = sample is not None and any(row["kind"] is Kind.AUDIT for row in rows)
-    return Written(action, refused, is_audit)
+    return Written(action, [prompt.id for prompt in by_prompt], refused, is_audit)
 
 
 def _entries(

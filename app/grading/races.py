@@ -28,12 +28,11 @@ def with_consent(
     them the response. It needs `writing`.
     """
     prompts = {verdict.prompt for verdict in verdicts}
-    second = all(verdict.kind is Kind.SECOND for verdict in verdicts)
-    require_assigned(db, caller, exam, prompts, second=second)
     hands, sample = {prompt: hand_marks(db, prompt) for prompt in prompts}, open_sample(db, exam)
     for_check = {one: drawn_in(sample, hand) & lacks_verdict(hand) for one, hand in hands.items()}
     offers = select(Offer.response_id, Offer.kind).filter_by(user_id=caller.id, exam_id=exam.id)
     served = dict(db.execute(offers).all())
+    refuse_outsider = cache(lambda: require_assigned(db, caller, exam, prompts))
     is_owner = cache(lambda: may(db, caller, exam.course_id, Can.OVERRULE))
 
     def agreed(verdict: Verdict) -> Verdict:
@@ -44,6 +43,7 @@ def with_consent(
             verdict = verdict._replace(kind=Kind.REVIEW)
         if standing is None or verdict.over == UNGRADED or for_check[verdict.prompt][place]:
             return verdict
+        refuse_outsider()
         if standing.by_owner and not is_owner():
             raise Conflict(
                 f"Nothing was saved: the course’s owner gave response {response_id} its mark, "

@@ -2,11 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import cast
+from functools import cache, cached_property, lru_cache
+from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, exists, select
+from sqlalchemy import ColumnElement, Select, bindparam, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from app.caching import keep, recall
@@ -85,16 +85,21 @@ def hand_marks_as_of(db: Session, prompt: Prompt, grade_id: int) -> Resolution:
     return _resolved(db, prompt, Grade.undoes_id.is_(None) & ~undone & (Grade.id <= grade_id))
 
 
-def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolution:
-    roster = roster_of(db, prompt)
-    stored = db.execute(
+@lru_cache(maxsize=8)
+def _grades_where(which: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    return (
         select(Grade.id, Grade.response_id, Grade.level, Grade.scale_version, Grade.ticks)
         .add_columns(Grade.adjustment, Grade.kind, Grade.scope, Grade.machine_visible)
         .add_columns(Grade.by_owner, Grade.user_id, Grade.action)
-        .where(Grade.prompt_id == prompt.id, which)
+        .where(Grade.prompt_id == bindparam("prompt"), which)
         .where((Grade.scope != Scope.NOBODY) | (Grade.kind == Kind.AUDIT))
         .order_by(Grade.id)
-    ).all()
+    )
+
+
+def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolution:
+    roster = roster_of(db, prompt)
+    stored = db.execute(_grades_where(which), {"prompt": prompt.id}).all()
 
     today, rubric = carrier_of(prompt), prompt.rubric
 

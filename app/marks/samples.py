@@ -1,7 +1,9 @@
 """The open blind sample: which answers are in it, and which are left to grade."""
 
+from functools import cache
+
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from app.errors import Conflict
@@ -17,11 +19,14 @@ class InOpenCheck(Conflict):
         super().__init__("This answer is in the open check, and must be graded blind there.")
 
 
+@cache
+def _open_in() -> Select[BlindSample]:
+    found = select(BlindSample).filter_by(exam_id=bindparam("exam"), status=SampleStatus.OPEN)
+    return found.execution_options(populate_existing=True)
+
+
 def open_sample(db: Session, exam: Exam) -> BlindSample | None:
-    query = select(BlindSample).where(
-        BlindSample.exam_id == exam.id, BlindSample.status == SampleStatus.OPEN
-    )
-    return db.scalar(query.execution_options(populate_existing=True))
+    return db.scalar(_open_in(), {"exam": exam.id})
 
 
 def drawn_in(sample: BlindSample | None, hand: HandMarks) -> Flags:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import Select, bindparam, func, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
@@ -23,6 +23,13 @@ from app.marks.resolution import Given
 from app.marks.samples import drawn_in, open_sample
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.tables import now
+
+_CLAIMS = select(Offer.response_id).where(
+    Offer.exam_id == bindparam("exam"),
+    Offer.user_id != bindparam("user"),
+    Offer.offered_at > bindparam("since"),
+    ~Offer.skipped,
+)
 
 
 @dataclass(frozen=True)
@@ -173,13 +180,8 @@ class Queue(ABC):
         return np.concatenate([np.zeros(0, np.int64), *(hand.roster.response for hand in hands)])
 
     def _claimed_by_others(self) -> list[int]:
-        claims = select(Offer.response_id).where(
-            Offer.exam_id == self.exam.id,
-            Offer.user_id != self.caller.id,
-            Offer.offered_at > now() - CLAIM_LIFETIME,
-            ~Offer.skipped,
-        )
-        return list(self.db.scalars(claims))
+        asked = {"exam": self.exam.id, "user": self.caller.id, "since": now() - CLAIM_LIFETIME}
+        return list(self.db.scalars(_CLAIMS, asked))
 
     def _claim(self, response_id: int) -> Card | None:
         with writing(self.db):

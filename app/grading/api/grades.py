@@ -96,7 +96,7 @@ class GradesIn(BaseModel):
 
 def _give(db: Session, caller: Caller, exam: Exam, verdicts: list[Verdict]) -> list[GradeOut]:
     verdicts = with_consent(db, caller, exam, verdicts)
-    given = grades.give(db, caller, exam, verdicts).grades(db, exam)
+    given = grades.give(db, caller, exam, verdicts).grades(db)
     of = {grade.response_id: grade for grade in given if grade.kind is not Kind.REJOIN}
     return [GradeOut.of(of[one.response_id], replaced=one.over or None) for one in verdicts]
 
