@@ -174,8 +174,8 @@ class Model:
         self, texts: Texts, rows: Rows, view: View, readers: Sequence[Readings], *, thorough: bool
     ) -> _Judged:
         regression, kernel, recipe = self.regression, view.kernel, self.recipe
-        # Key phrases need a factorisation for each target, which is too slow for a rubric's items.
-        if thorough and self.item is None and len(self.rows) >= recipe.key_phrases_from:
+        # Key phrases need a factorisation for each target, which is too slow with a rubric.
+        if thorough and not self.pool.hints.items and len(self.rows) >= recipe.key_phrases_from:
             keys, regression = self._with_key_phrases
             kernel = keys.extended(kernel, texts.evidence, rows)
         opinions, guess = self._opinions(readers, rows), texts.guesses[self._guess_at, rows]

@@ -79,6 +79,14 @@ class Process:
 
     def familiarity(self, texts: Evidence) -> Floats:
         """The share of each text's phrases that some graded answer holds, by a sample of them."""
+        is_own = texts is self.pool.own.evidence
+        return self._own_familiarity if is_own else self._familiarity(texts)
+
+    @cached_property
+    def _own_familiarity(self) -> Floats:
+        return self._familiarity(self.pool.own.evidence)
+
+    def _familiarity(self, texts: Evidence) -> Floats:
         by_text = self.pool.own.evidence.held["phrases"].by_text
         graded = np.zeros(by_text.shape[1] + 1, dtype=bool)
         graded[by_text[self.rows].indices] = True
