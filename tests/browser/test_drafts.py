@@ -68,6 +68,7 @@ def test_mark_all_keeps_its_marks_through_a_new_sign_in(page, api, account):
     exam = api.upload(ROWS, levels="0,1")
     path = f"/prompts/{exam['prompts'][1]['id']}/groups"
     page.goto(path)
+    expect(page.locator(".line input:focus")).to_have_count(1)
     page.keyboard.press("1")
     page.context.clear_cookies()
     sign_in(page, account.email)

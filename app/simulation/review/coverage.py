@@ -1,6 +1,6 @@
 """Invented exams in which the truth is known, to count how often the bound claims too much."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from app.scoring.review.rehearsal import graded
 from app.simulation.review.audits import right_now
 
 LEVELS = 3
-PER_ROW = [field.name for field in fields(MarkTable) if field.name not in ("scales", "students")]
+PER_ROW = ("response", "student", "prompt", "group", "level", "source", "probabilities")
 
 
 @dataclass(frozen=True)
