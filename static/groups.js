@@ -184,5 +184,6 @@ noteSeen();
 showChanges();
 addEventListener("load", () => {
   const first = nextOpen();
-  if (first && document.activeElement === marking) choicesOf(first)[0].closest("input, select").focus({ preventScroll: true });
+  // The browser may not have acted on `autofocus` yet.
+  if (first && [marking, document.body].includes(document.activeElement)) choicesOf(first)[0].closest("input, select").focus({ preventScroll: true });
 });
