@@ -8,12 +8,12 @@ import re
 from functools import partial
 from itertools import count, cycle
 
+import numpy as np
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -21,6 +21,7 @@ from sqlalchemy import select
 
 from app.exams.models import Prompt
 from app.marks.models import BlindSample, Grade
+from app.scoring.audit import bounds
 from tests.support.answers import nodes
 from tests.support.api import body
 from tests.support.plain_marks import GRADER, OWNER, PlainMarks, Ticked
@@ -54,6 +55,8 @@ def form_of(html):
 
 
 class Marking(RuleBasedStateMachine):
+    """Rules have no preconditions, so that what is drawn never depends on the service."""
+
     def __init__(self, site, team, onlooker, last_year, by_rubric):
         super().__init__()
         self.site, self.team, self.onlooker, self.last_year = site, team, onlooker, last_year
@@ -159,9 +162,10 @@ class Marking(RuleBasedStateMachine):
         form = form_of(self.team[who].page(path))
         self.card = (who, path, form, self.scales[prompt]) if form else None
 
-    @precondition(lambda self: self.card)
     @rule(points=marks)
     def grade_the_open_card(self, points):
+        if not self.card:
+            return
         (who, path, form, scale), self.card = self.card, None
         cell = self.cells.get(form["response_id"])
         is_fresh = cell and scale is self.scales[cell[1]] and not self.plain.deciding(cell)
@@ -279,9 +283,10 @@ class Marking(RuleBasedStateMachine):
                 points = Ticked(ticked.judged, points - ticked.points(self.plain.rubrics[cell[1]]))
             self.plain.give(action, who, "regrade", cell, points, apart=True)
 
-    @precondition(lambda self: self.plain.rubrics)
     @rule(who=people, pick=choices, points=marks, by=st.sampled_from([0.5, -0.25, 1]))
     def adjust(self, who, pick, points, by):
+        if not self.plain.rubrics:
+            return
         cell = one_of((one for one in self.scores if one[1] in self.plain.rubrics), pick)
         ticked, sent = self.mark(cell[1], points)
         sent |= {"adjustment": by, "reason": "Neat", "replaces": self.given[cell]["grade"]}
@@ -296,9 +301,10 @@ class Marking(RuleBasedStateMachine):
             self.plain.give(action, who, "teach", cell, Ticked(ticked.judged, by), apart=True)
             self.note_levels(cell[1])
 
-    @precondition(lambda self: any(map(self.plain.is_apart, self.plain.answers)))
     @rule(who=people, pick=choices)
     def rejoin(self, who, pick):
+        if not any(map(self.plain.is_apart, self.plain.answers)):
+            return
         cell = one_of(filter(self.plain.is_apart, self.scores), pick)
         path = f"/responses/{self.scores[cell]['id']}/rejoin"
         is_allowed = self.plain.may(who, cell) and not self.is_drawn(cell)
@@ -326,9 +332,10 @@ class Marking(RuleBasedStateMachine):
             if action := self.act(OWNER, not self.is_drawn(cell), request):
                 self.plain.give(action, OWNER, "settle", cell, points)
 
-    @precondition(lambda self: self.actions)
     @rule(pick=choices, is_last=st.booleans())
     def undo(self, pick, is_last):
+        if not self.actions:
+            return
         who, action = self.actions.pop(-1 if is_last else pick % len(self.actions))
         other = self.team[GRADER if who == OWNER else OWNER]
         if other.client.post(f"/grades/{action}/undo").status_code == 404:
@@ -407,9 +414,10 @@ class Marking(RuleBasedStateMachine):
         self.plain.change_rubric(prompt, rubric, merged)
         self.note_levels(prompt)
 
-    @precondition(lambda self: self.plain.rubrics)
     @rule(pick=choices)
     def go_back_to_levels(self, pick):
+        if not self.plain.rubrics:
+            return
         prompt = one_of(self.plain.rubrics, pick)
         home, cells = f"/prompts/{self.prompts[prompt]}", [c for c in self.scores if c[1] == prompt]
         would_lose = any(self.plain.ticked(c) and self.plain.points(c) is None for c in cells)
@@ -439,18 +447,20 @@ class Marking(RuleBasedStateMachine):
             key: points for key, points in LAST_YEAR.items() if key[0] == prompt
         }
 
-    @precondition(lambda self: len(self.plain.answers) > 16)
     @rule(pick=choices)
     def erase(self, pick):
+        if not len(self.plain.answers) > 16:
+            return
         key = one_of(self.scores, pick)[0]
         (student,) = self.owner.items(f"{self.home}/students/lookup", student=key)
         body(self.owner.client.delete(f"/students/{student['id']}", params={"end_freeze": True}))
         self.follow_check()
         self.plain.erase(key)
 
-    @precondition(lambda self: not self.check)
     @rule(prompt=st.none() | prompts, size=st.integers(1, 3), by_student=st.booleans())
     def start_check(self, prompt, size, by_student):
+        if self.check:
+            return
         unit = "student" if by_student and not prompt else "response"
         sent = {"size": size, "unit": unit, "prompt": self.prompts.get(prompt)}
         reply = self.owner.client.post(f"{self.home}/audits", json=sent)
@@ -461,9 +471,10 @@ class Marking(RuleBasedStateMachine):
             self.check = {"path": f"/audits/{reply.json()['id']}", "drawn": set(drawn)}
             self.follow_check()
 
-    @precondition(lambda self: self.check)
     @rule(who=people, points=marks, most=st.integers(1, 6))
     def grade_in_check(self, who, points, most):
+        if not self.check:
+            return
         for _ in range(most):
             if self.check and (card := self.team[who].get(f"{self.check['path']}/next")):
                 cell, path = self.cells[card["id"]], f"/responses/{card['id']}/grades"
@@ -532,7 +543,14 @@ class Marking(RuleBasedStateMachine):
             assert self.onlooker.scores(self.exam, release=number) == expected
 
 
-def test_the_invariants_hold_through_any_mix_of_actions(site, teacher):
+def test_the_invariants_hold_through_any_mix_of_actions(site, teacher, monkeypatch):
+    # A check draws afresh in every run, and a failure must come again.
+    draw = bounds.audit_order
+    monkeypatch.setattr(
+        bounds,
+        "audit_order",
+        lambda table, unit, _, *more: draw(table, unit, np.random.default_rng(0), *more),
+    )
     team = {OWNER: teacher, GRADER: site.colleague(teacher, "grader")}
     onlooker = site.colleague(teacher, "viewer")
     rows = [(f"old{at}", *key, points) for at, (key, points) in enumerate(LAST_YEAR.items())]
