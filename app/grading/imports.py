@@ -64,9 +64,8 @@ def apply_held_grades(db: Session, exam: Exam, only: Prompt | None = None) -> No
         by_file = defaultdict(list)
         for held in sorted(db.connection().execute(taken), key=lambda one: one.response_id):
             by_file[held.action, held.user_id, held.drawn_at_random].append(held)
-        before = hand_marks(db, prompt) if by_file else None
+        before = hand_marks(db, prompt)
         for (action, user_id, at_random), some in by_file.items():
-            assert before is not None
             verdicts = list(_verdicts(prompt, before, hand_marks(db, prompt), some))
             details = {one.response_id: {"drawn_at_random": at_random} for one in some}
             # Only owners upload.

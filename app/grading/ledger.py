@@ -88,14 +88,23 @@ def write(
             for kind, scope in entries:
                 given = None if kind is Kind.REJOIN else level
                 row = {
-                    **{"prompt_id": prompt.id, "response_id": verdict.response_id},
-                    **{"user_id": giver.user_id, "by_owner": giver.is_owner, "action": action},
-                    **{"kind": kind, "scope": scope, "scale_version": prompt.scale_version},
-                    **{"level": given, "points": None if given is None else scale[given].points},
-                    **{"machine_visible": verdict.machine_visible, "reason": verdict.reason},
-                    **{"ticks": None if given is None else ticks},
-                    **{"adjustment": None if given is None else verdict.adjustment or None},
-                    **{"seconds": None, "first_id": None, "drawn_at_random": False},
+                    "prompt_id": prompt.id,
+                    "response_id": verdict.response_id,
+                    "user_id": giver.user_id,
+                    "by_owner": giver.is_owner,
+                    "action": action,
+                    "kind": kind,
+                    "scope": scope,
+                    "scale_version": prompt.scale_version,
+                    "level": given,
+                    "points": None if given is None else scale[given].points,
+                    "machine_visible": verdict.machine_visible,
+                    "reason": verdict.reason,
+                    "ticks": None if given is None else ticks,
+                    "adjustment": None if given is None else verdict.adjustment or None,
+                    "seconds": None,
+                    "first_id": None,
+                    "drawn_at_random": False,
                 }
                 rows.append(row | (details or {}).get(verdict.response_id, {}))
     _append(db, rows)
