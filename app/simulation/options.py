@@ -32,7 +32,8 @@ ScoreColumn = Annotated[str, Option(help="The column with the marks.", rich_help
 Levels = Annotated[
     str | None,
     Option(
-        help="Every question's scale, such as 0-3 or 0,0.5,1. Otherwise the scores it was given.",
+        help="Every question's scale, such as 0-3, 0-2 by 0.5 or 0,0.5,1. "
+        "Otherwise the scores it was given.",
         rich_help_panel=FILE_PANEL,
     ),
 ]
@@ -66,7 +67,8 @@ ReadingsFile = Annotated[
 ReaderColumns = Annotated[
     list[str] | None,
     Option(
-        help="The column with a reader's points, in --readings or else in the file. Repeatable.",
+        help="The column with a reader's points, in --readings or else in the file; "
+        "points if unset. Repeatable.",
         rich_help_panel=FILE_PANEL,
     ),
 ]
@@ -79,13 +81,17 @@ Language = Annotated[
 
 Learners = Annotated[
     list[Learner] | None,
-    Option(help="Markbound's, or the published SVM. Repeatable.", rich_help_panel=STUDY_PANEL),
+    Option(
+        help="Markbound's, or the published SVM, which learns only a rubric's totals. Repeatable.",
+        rich_help_panel=STUDY_PANEL,
+    ),
 ]
 Strategies = Annotated[
     list[str] | None,
     Option(
         help="How the next answer is chosen: default, random, entropy, margin, boosted-entropy, "
-        "diversity, representativeness or centroids. Repeatable.",
+        "diversity, representativeness or centroids. Repeatable. The SVM has no queue of its own, "
+        "and takes margin if none is named.",
         rich_help_panel=STUDY_PANEL,
     ),
 ]
@@ -95,7 +101,11 @@ Baseline = Annotated[
 ]
 SeedKind = Annotated[
     Seeds,
-    Option(help="The answers graded before the strategy starts.", rich_help_panel=STUDY_PANEL),
+    Option(
+        help="The answers graded before the strategy starts. "
+        "random takes as many as one-per-level.",
+        rich_help_panel=STUDY_PANEL,
+    ),
 ]
 Runs = Annotated[
     int, Option(min=1, help="Repeats, each with other seeds.", rich_help_panel=STUDY_PANEL)
@@ -129,13 +139,19 @@ RandomSeed = Annotated[
 ]
 
 Jobs = Annotated[
-    int | None, Option(min=1, help="Cores to use; all by default.", rich_help_panel=RUNNING_PANEL)
+    int | None,
+    Option(
+        min=1,
+        help="Cores to use; all by default. The results are the same on any number.",
+        rich_help_panel=RUNNING_PANEL,
+    ),
 ]
 EncoderName = Annotated[
     str,
     Option(
         envvar="MARKBOUND_ENCODER",
-        help="The sentence encoder's name or folder, or none for n-grams alone.",
+        help="The sentence encoder's name or folder, or none for n-grams alone. "
+        "The default follows the answers' language, and is downloaded on first use.",
         rich_help_panel=RUNNING_PANEL,
     ),
 ]
@@ -143,7 +159,7 @@ EmbeddingsCache = Annotated[
     Path | None,
     Option(
         file_okay=False,
-        help="A folder of embeddings to share between simulations.",
+        help="A folder of embeddings to share between simulations; work/ in --out if unset.",
         rich_help_panel=RUNNING_PANEL,
     ),
 ]

@@ -18,7 +18,8 @@ Review = Annotated[
 PredictedColumn = Annotated[
     str | None,
     Option(
-        help="The column with another system's marks; the file then needs no answers.",
+        help="The column with another system's marks; the file then needs no answers. "
+        "An empty cell is an unmarked answer.",
         rich_help_panel=PANEL,
     ),
 ]
@@ -31,7 +32,7 @@ Lookup = Annotated[
     Option(
         exists=True,
         dir_okay=False,
-        help="A table from section totals to overall grades.",
+        help="A table that gives all possible section totals one overall grade each.",
         rich_help_panel=PANEL,
     ),
 ]
@@ -40,7 +41,8 @@ HistoryShare = Annotated[
     Option(
         min=0,
         max=0.9,
-        help="The share of students set aside to learn the other system's errors.",
+        help="The share of students set aside to learn the other system's errors. "
+        "They are left out of the results.",
         rich_help_panel=PANEL,
     ),
 ]
