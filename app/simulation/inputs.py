@@ -10,6 +10,7 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from app.formats.errors import FileRefused, quoted
 from app.formats.scale_text import typed_points
 from app.points import MAX_LEVELS
+from app.scoring.learner.hints import Hints
 from app.scoring.text.encoder import EncoderUnavailable, encoders_for, load_encoder
 from app.simulation.graded_file import GradedFile, read_graded_file, read_hints, table_with
 from app.simulation.plan import CannotSimulate
@@ -28,15 +29,12 @@ def graded_file(
     case_sensitive: bool,
     rubric: Path | None = None,
 ) -> GradedFile:
-    scale = [] if levels is None else _scale(levels)
-    hints = rubrics = None
+    scale, rubrics = scale_in(levels), None
     if rubric:
-        with _about(rubric.name):
+        with about(rubric.name):
             rubrics = read_rubrics(table_with(rubric.read_bytes(), "points"))
-    if prompts:
-        with _about(prompts.name):
-            hints = read_hints(prompts.read_bytes())
-    with _about(file.name):
+    hints = hints_in(prompts) if prompts else None
+    with about(file.name):
         return read_graded_file(
             file.read_bytes(),
             score_column=score_column,
@@ -48,7 +46,7 @@ def graded_file(
 
 
 def add_readings(graded: GradedFile, file: Path, columns: list[str]) -> GradedFile:
-    with _about(file.name):
+    with about(file.name):
         return with_readings(graded, file.read_bytes(), columns)
 
 
@@ -84,8 +82,15 @@ def embedder(
     return None
 
 
-def _scale(levels: str) -> list[Decimal]:
-    with _about("--levels"):
+def hints_in(prompts: Path) -> dict[str, Hints]:
+    with about(prompts.name):
+        return read_hints(prompts.read_bytes())
+
+
+def scale_in(levels: str | None) -> list[Decimal]:
+    if levels is None:
+        return []
+    with about("--levels"):
         scale = sorted(set(typed_points(levels)))
     if not 2 <= len(scale) <= MAX_LEVELS:
         raise CannotSimulate(f"--levels needs 2 to {MAX_LEVELS} different numbers, such as 0,1,2.")
@@ -93,7 +98,7 @@ def _scale(levels: str) -> list[Decimal]:
 
 
 @contextmanager
-def _about(subject: str) -> Iterator[None]:
+def about(subject: str) -> Iterator[None]:
     try:
         yield
     except FileRefused as refusal:

@@ -57,6 +57,11 @@ def test_our_model_is_taught_first_and_the_report_stands_alone():
     assert not any(text in report for text in ("src=", "href=", "needs light"))
 
 
+def test_levels_are_typed_as_for_the_learning_study():
+    listed, ranged = (run("marks.csv", "--json", "--levels", one) for one in ("0,1,2,3", "0-3"))
+    assert json.loads(ranged.stdout) == json.loads(listed.stdout)
+
+
 def test_a_file_that_teaching_finishes_says_so():
     assert "nothing to compare" in run("answers.csv", "--review", "--teach", "99").stdout
 

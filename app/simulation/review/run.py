@@ -1,7 +1,7 @@
 """Turns the command's options into a review study, or says what is wrong with them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from app.formats.errors import FileRefused
 from app.formats.numbers import format_points, parse_points
 from app.formats.tables import read_table
 from app.scoring.overall import Rule
-from app.simulation.graded_file import read_hints
+from app.simulation.inputs import about, hints_in, scale_in
 from app.simulation.plan import CannotSimulate
 from app.simulation.progress import StderrProgress
 from app.simulation.review.exam_file import ExamFile, read_exam_file
@@ -45,8 +45,8 @@ def study_file(
     load_embedder: Callable[[list[str], list[str]], Embedder | None],
 ) -> ReviewStudy:
     """`load_embedder` takes the answers and the notes. It is called only if our model is needed."""
-    scale = _numbers("--levels", levels)
-    with _about(file.name):
+    scale = scale_in(levels)
+    with about(file.name):
         exam = read_exam_file(
             file.read_bytes(),
             score_column=score_column,
@@ -58,8 +58,7 @@ def study_file(
     with StderrProgress() as progress:
         bar = progress.add_task("Reviewing and auditing", total=settings.runs * STEPS_A_RUN)
         if settings.predicted_column is None:
-            with _about(prompts.name if prompts else ""):
-                hints = read_hints(prompts.read_bytes()) if prompts else {}
+            hints = hints_in(prompts) if prompts else {}
             teaching = Teaching(exam, hints, load_embedder(exam.texts, exam.notes))
             new_start = partial(teaching.start, settings.teaching_grades)
         else:
@@ -76,21 +75,13 @@ def _rule(exam: ExamFile, cuts: str | None, lookup: Path | None) -> tuple[Rule, 
     if lookup is not None:
         if cuts is not None:
             raise CannotSimulate("Give --cuts or --lookup, not both.")
-        with _about(lookup.name):
+        with about(lookup.name):
             return from_lookup(exam, lookup.read_bytes()), f"the look-up table {lookup.name}"
-    totals = _numbers("--cuts", cuts)
+    totals = _totals(cuts)
     words = f"the total, cut at {', '.join(map(format_points, totals))}"
     return sum_and_bands(exam, totals), words if totals else "the exact total"
 
 
-def _numbers(option: str, text: str | None) -> list[Decimal]:
-    with _about(option):
-        return [] if text is None else sorted({parse_points(part) for part in text.split(",")})
-
-
-@contextmanager
-def _about(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except FileRefused as refusal:
-        raise CannotSimulate(f"{subject}: {refusal.message}") from refusal
+def _totals(cuts: str | None) -> list[Decimal]:
+    with about("--cuts"):
+        return [] if cuts is None else sorted({parse_points(part) for part in cuts.split(",")})
