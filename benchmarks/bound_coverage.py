@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 
 from app.scoring.audit.bounds import Unit
-from app.simulation.review.coverage import Case, simulate_exam
+from tests.support.invented_exams import Case, simulate_exam
 
 CASES = {
     "60 responses": Case(students=30, prompts=2, size=15),

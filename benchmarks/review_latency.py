@@ -4,11 +4,9 @@ python -m benchmarks.review_latency [--students 10000] [--prompts 6] [--database
 """
 
 import argparse
-import os
 import random
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -38,22 +36,16 @@ def invent(students, prompts):
     return rows
 
 
-def processor_seconds(server):
-    """The server's own time, which a busy machine disturbs less than the clock. Linux only."""
-    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def measure(server, api, exam, truth, reviews):
     home, prompts = f"/exams/{exam['id']}", len(exam["prompts"])
     bands = [{"name": name, "min_points": prompts * at * 0.6} for at, name in enumerate("EDCBA")]
     api.put(f"{home}/overall", bands=bands)
     clock, processor = [], []
     for _ in range(WARM_UP + reviews):
-        started, used = time.perf_counter(), processor_seconds(server)
+        started, used = time.perf_counter(), server.cpu_seconds()
         card = api.get(f"{home}/review/next")
         clock.append(time.perf_counter() - started)
-        processor.append(processor_seconds(server) - used)
+        processor.append(server.cpu_seconds() - used)
         api.grade(card, truth[card["student"], card["prompt"]])
     for name, times in (("clock", clock), ("server's processor", processor)):
         median, slow = np.percentile(times[WARM_UP:], [50, 95]) * 1000

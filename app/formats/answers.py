@@ -85,7 +85,6 @@ def answers_in(parsed: Parsed, options: ReadOptions, pick: Pick | None = None) -
         quiz_max, out_of = maxima(reading)
     return AnswerFile(
         layout=layout.key,
-        layout_label=layout.label,
         encoding=table.encoding,
         columns=table.header,
         used_columns=reading.report.used_columns,

@@ -81,7 +81,6 @@ class AnswerFile:
     """
 
     layout: str
-    layout_label: str
     encoding: str | None
     columns: list[str]
     used_columns: dict[str, str]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.scoring.audit import bounds
-from app.simulation.review.coverage import Case, simulate_exam
+from tests.support.invented_exams import Case, simulate_exam
 
 PLAIN = Case(students=60, prompts=3, size=20)
 EVERYTHING = Case(students=40, prompts=3, size=8, twins=True, most_audits=2, aftermath=True)
