@@ -7,12 +7,14 @@ from contextlib import ExitStack, closing
 # As the command line does, and before NumPy loads.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+import numpy as np
 import pytest
 from pwdlib import PasswordHash
 from pwdlib.hashers.argon2 import Argon2Hasher
 from sqlalchemy import event
 
 from app.accounts import service as accounts
+from app.audits import service as audits
 from app.db import connect
 from app.exams.models import Exam, Prompt
 from app.migrate import migrate
@@ -25,6 +27,12 @@ from tests.support.site import Site
 @event.listens_for(Prompt, "before_insert")
 def _same_queues_in_every_run(mapper, connection, row):
     row.seed = row.seed or 1
+
+
+@pytest.fixture(autouse=True)
+def _same_samples_in_every_run(monkeypatch):
+    chance = np.random.default_rng(1)
+    monkeypatch.setattr(audits, "unforeseeable", lambda: chance)
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,11 @@ from app.scoring.audit.bounds import Unit
 MAX_SIZE = 10**7
 
 
+def unforeseeable() -> np.random.Generator:
+    """Not from the exam's seed: a bound holds only if nobody could know the sample."""
+    return np.random.default_rng()
+
+
 def audits_of(db: Session, exam: Exam) -> list[Audit]:
     query = select(Audit).where(Audit.exam_id == exam.id).order_by(Audit.number)
     return list(db.scalars(query.execution_options(populate_existing=True)))
@@ -91,7 +96,7 @@ def start_audit(
     if earlier := series(audits_of(db, exam), freeze.id, unit, prompt_id):
         order = order_of(earlier[-1])
     else:
-        order = bounds.audit_order(frozen.table, unit, np.random.default_rng(), position)
+        order = bounds.audit_order(frozen.table, unit, unforeseeable(), position)
     checked = checked_before(earlier, frozen.table, judged_at(db, exam, frozen, None))
     if len(order) == 0:
         raise Conflict("The machine has given no marks here, so there is nothing to check.")

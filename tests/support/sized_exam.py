@@ -28,6 +28,8 @@ def exam_pages(api, students, answers_by_question, graded):
     exam = api.upload(rows, levels=levels, score_column="score")
     home = f"/exams/{exam['id']}"
     api.put(f"{home}/overall", bands=[{"name": "Pass", "min_points": len(answers_by_question) / 2}])
+    # Out of reach, so that at every size the pages have more grading to offer.
+    api.put(f"{home}/standard", right=1)
     audit = api.audit(exam, truth, min(graded, 50) // 2)
     api.post(f"{home}/releases")
     scores = api.get(f"{home}/scores", limit=graded * len(answers_by_question) + 50)["items"]
