@@ -181,3 +181,8 @@ def carried(ticks: Ticks, sources: Sequence[Sequence[int]]) -> Ticks:
     """
     merged = ({ticks[at] for at in some} or {UNJUDGED} for some in sources)
     return "".join(min(states, key=(TICKED + UNJUDGED + UNTICKED).index) for states in merged)
+
+
+def keeps(earlier: Ticks, ticks: Ticks | None) -> bool:
+    """Whether every item that was judged is still judged the same."""
+    return all(was in (UNJUDGED, ticks and ticks[at]) for at, was in enumerate(earlier))

@@ -122,14 +122,14 @@ def _entries(
     if kind is Kind.REJOIN:
         if not hand.apart[place]:
             raise OutOfDate("This student is not set apart, so nothing was changed.")
-        require_may_replace(giver, kind, standing, ticks)
+        require_may_replace(giver, kind, hand, standing, ticks)
         return [rejoin]
     scope = scope_of(hand, place, kind, verdict.apart)
     rejoins = scope is Scope.TEXT and hand.apart[place] and verdict.apart is False
     if scope is Scope.TEXT:
-        require_may_replace(giver, kind, hand.of_text.get(int(hand.roster.row[place])), ticks)
+        require_may_replace(giver, kind, hand, hand.of_text.get(int(hand.roster.row[place])), ticks)
     if scope is Scope.STUDENT or rejoins:
-        require_may_replace(giver, kind, standing, ticks)
+        require_may_replace(giver, kind, hand, standing, ticks)
     return [(kind, scope), rejoin] if rejoins else [(kind, scope)]
 
 

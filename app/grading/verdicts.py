@@ -9,7 +9,7 @@ import numpy as np
 
 from app.errors import Conflict, Forbidden
 from app.exams.models import Prompt
-from app.exams.rubrics import UNJUDGED, Ticks
+from app.exams.rubrics import Ticks, keeps
 from app.marks.models import Kind, Scope
 from app.marks.resolution import UNGRADED, Given, Resolution
 from app.marks.roster import NO_PLACE, NO_ROW
@@ -95,24 +95,20 @@ def require_current(verdict: Verdict, hand: Resolution) -> int:
 
 
 def require_may_replace(
-    giver: Giver, kind: Kind, standing: Given | None, ticks: Ticks | None
+    giver: Giver, kind: Kind, hand: Resolution, standing: Given | None, ticks: Ticks | None
 ) -> None:
     """Only an owner overrules an owner, but any blind check overrules a confirmed proposal.
 
     Anyone may judge a new item, and leave the owner's other ticks as they are.
     """
-    if giver.is_owner or standing is None or not standing.by_owner:
+    if giver.is_owner or standing is None or (standing := hand.owners_say(standing)) is None:
         return
     if standing.level != NO_LEVEL:
         is_free = kind is Kind.AUDIT and standing.is_confirmed
     else:
-        is_free = kind is Kind.AUDIT or _keeps(standing.ticks or "", ticks)
+        is_free = kind is Kind.AUDIT or keeps(standing.ticks or "", ticks)
     if not is_free:
         raise OwnersMark
-
-
-def _keeps(earlier: Ticks, ticks: Ticks | None) -> bool:
-    return all(was in (UNJUDGED, ticks and ticks[at]) for at, was in enumerate(earlier))
 
 
 def kind_in_check(verdict: Verdict) -> Kind:

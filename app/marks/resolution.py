@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from app.exams.rubrics import Ticks, as_array
+from app.exams.rubrics import Ticks, as_array, keeps
 from app.marks.models import Kind, Scope
 from app.marks.roster import NO_PLACE, NO_ROW, Roster
 from app.points import to_units
@@ -40,6 +40,10 @@ class Given(NamedTuple):
     by_owner: bool
     user_id: int
     action: int
+
+    @property
+    def whom(self) -> tuple[Scope, int]:
+        return self.scope, self.place if self.scope is Scope.STUDENT else self.row
 
     @property
     def is_confirmed(self) -> bool:
@@ -115,6 +119,20 @@ class Resolution:
     def grade_behind(self, place: int) -> Given | None:
         """Like `grade_at`, but also where the grade leaves an item unjudged."""
         return self.grades.get(int(self.ticked_by[place]))
+
+    def owners_say(self, grade: Given) -> Given | None:
+        """It, if it is an owner's; else an owner's that it only completes with a new item."""
+        if grade.by_owner:
+            return grade
+        last = self._owners_last
+        earlier = last.get(grade.whom) or last.get((Scope.TEXT, grade.row))
+        if grade.kind is Kind.AUDIT or earlier is None or earlier.id > grade.id:
+            return None
+        return earlier if earlier.ticks and keeps(earlier.ticks, grade.ticks) else None
+
+    @cached_property
+    def _owners_last(self) -> dict[tuple[Scope, int], Given]:
+        return {one.whom: one for one in self.grades.values() if one.by_owner}
 
     def has_proposed_ticks(self, response_id: int) -> bool:
         """Whether it is half judged, by a grade that may be no more than the machine's opinion."""

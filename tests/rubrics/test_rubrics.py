@@ -121,6 +121,10 @@ def test_a_grader_judges_a_new_item_but_changes_no_tick_of_an_owners(site, teach
     assert grader.client.post(path, json={"items": quiz.ids(2)}).status_code == 403
     assert grader.post(path, items=quiz.ids(0, 2))["points"] == 2
 
+    # The grade that stands is now the grader's, but its first tick is still the owner's.
+    assert grader.client.post(path, json={"items": quiz.ids(2)}).status_code == 403
+    assert grader.post(path, items=quiz.ids(0))["points"] == 1
+
 
 def test_levels_move_to_items_and_back_without_losing_a_grade(teacher):
     quiz = RubricExam(teacher, TEXTS, None)

@@ -118,10 +118,28 @@ class PlainMarks:
 
     def may(self, who, cell, given=None):
         standing = self.own(cell) or self.shared(cell)
-        if who == OWNER or standing is None or standing.who != OWNER:
+        if standing and standing.who != OWNER:
+            standing = self._completed_by(standing)
+        if who == OWNER or standing is None:
             return True
         kept = standing.ticked.judged if standing.ticked else {}
         return standing.points is None and kept.items() <= getattr(given, "judged", {}).items()
+
+    def _completed_by(self, entry):
+        """The owner's entry whose ticks a grader's keeps, if there is one."""
+        owners = [
+            (one.student is not None, at)
+            for at, one in enumerate(self.entries)
+            if (one.who, one.prompt, one.text) == (OWNER, entry.prompt, entry.text)
+            and one.student in (None, entry.student)
+        ]
+        if not owners or entry.kind == "audit":
+            return None
+        at = max(owners)[1]
+        earlier, is_later = self.entries[at], any(one is entry for one in self.entries[at:])
+        now = entry.ticked.judged if entry.ticked else {}
+        is_kept = earlier.ticked and earlier.ticked.judged.items() <= now.items()
+        return earlier if is_later and is_kept else None
 
     def give(self, action, who, kind, cell, points, *, apart=None, in_view=False):
         alone = self.is_blank(cell) or (self.is_apart(cell) if apart is None else apart)
