@@ -14,6 +14,12 @@ Shape = Literal["table", "named", "bare"]
 _CELL = re.compile(r'(?:"((?:[^"\t\n]|"")*+[\t\n](?:[^"]|"")*+)"|([^\t\n]*))([\t\n])')
 
 
+# Between digits a sign is likelier part of an answer, such as 1:2 or 0,5.
+_SIGNS = [
+    re.compile(form.format(sign)) for form in (r"(?<!\d){0}|{0}(?!\d)", "{}") for sign in ":;,"
+]
+
+
 def pasted_file(text: str, shape: Shape) -> bytes:
     if not text.strip():
         raise FileRefused("Paste the answers first.")
@@ -24,7 +30,12 @@ def pasted_file(text: str, shape: Shape) -> bytes:
         rows = [[f"Student {number}", *row] for number, row in enumerate(rows, start=1)]
     elif all(len(row) == 1 for row in rows):
         rows = _split_after_names([row[0] for row in rows])
-    questions = max(map(len, rows)) - 1
+    elif len(rows[0]) == 1:
+        raise FileRefused(
+            f"“{rows[0][0][:80]}” has no answer beside it. Remove it if it is a title."
+        )
+    # Columns that were selected along with the answers would be questions that everyone failed.
+    questions = max([1, *(at for row in rows for at, cell in enumerate(row) if cell.strip())])
     file = io.StringIO()
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)
     writer.writerow(["student", "question", "answer"])
@@ -32,7 +43,7 @@ def pasted_file(text: str, shape: Shape) -> bytes:
         answers += [""] * (questions - len(answers))
         writer.writerows(
             (student.strip(), f"Question {number}", answer)
-            for number, answer in enumerate(answers, start=1)
+            for number, answer in enumerate(answers[:questions], start=1)
         )
     return file.getvalue().encode()
 
@@ -48,9 +59,9 @@ def _cells(text: str) -> list[list[str]]:
 
 
 def _split_after_names(lines: list[str]) -> list[list[str]]:
-    for sign in ":;,":
-        if all(sign in line for line in lines):
-            return [[part.strip() for part in line.split(sign, 1)] for line in lines]
+    for sign in _SIGNS:
+        if all(sign.search(line) for line in lines):
+            return [[part.strip() for part in sign.split(line, 1)] for line in lines]
     raise FileRefused(
         "Put a colon between the student and the answer on every line, such as “Ann: It melts”."
     )
