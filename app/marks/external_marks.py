@@ -16,11 +16,9 @@ from app.calibration.models import PastMarks, Pick
 from app.exams.models import Prompt
 from app.marks.hand_marks import HandMarks, is_kept
 from app.marks.models import Grade
-from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
+from app.scoring.arrays import NO_LEVEL, NORMAL_95TH_PERCENTILE, Flags, Floats, Ints
 from app.scoring.learner.forecast import Forecast
 from app.scoring.review.external import History, confusion_rows, pair_counts
-
-_NORMAL_95TH_PERCENTILE = 1.645
 
 
 @dataclass(frozen=True)
@@ -96,5 +94,5 @@ def external_forecast(confidence: Floats, pairs: int) -> Forecast:
     """The range allows for luck among these marks, and among the pairs that they rest on."""
     expected = float(confidence.mean())
     variance = expected * (1 - expected) * (1 / len(confidence) + 1 / (pairs + 2))
-    margin = _NORMAL_95TH_PERCENTILE * float(np.sqrt(variance))
+    margin = NORMAL_95TH_PERCENTILE * float(np.sqrt(variance))
     return Forecast(expected, max(expected - margin, 0.0), min(expected + margin, 1.0))

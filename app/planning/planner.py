@@ -97,10 +97,10 @@ def propose(db: Session, caller: Caller, exam: Exam, grades: int, strategy: str)
     return Proposal(teaching, split.review, split.audit, split.expected if trust.risk else None)
 
 
-def set_budget(db: Session, exam: Exam, total: int | None) -> None:
+def set_budget(exam: Exam, total: int | None) -> None:
     """Spent grades count towards `total`. Like what follows, it needs `writing`."""
     exam.review_budget = total
 
 
 def allow_more(db: Session, exam: Exam, grades: int) -> None:
-    set_budget(db, exam, budget_of(db, exam).spent + grades)
+    set_budget(exam, budget_of(db, exam).spent + grades)

@@ -12,6 +12,7 @@ Singles = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
 NO_LEVEL = -1
+NORMAL_95TH_PERCENTILE = 1.645
 
 
 class Source(IntEnum):

@@ -97,9 +97,9 @@ def set_budget(db: Db, caller: TokenHolder, exam_id: Id, body: BudgetIn) -> Budg
         if more is not None:
             planner.allow_more(db, exam, more)
         elif body.share is not None:
-            planner.set_budget(db, exam, count_for_share(db, exam, body.share))
+            planner.set_budget(exam, count_for_share(db, exam, body.share))
         elif amounts or body.strategy is None:
-            planner.set_budget(db, exam, body.count)
+            planner.set_budget(exam, body.count)
     return BudgetOut.of(db, caller, exam)
 
 

@@ -136,7 +136,7 @@ def set_budget(
 @router.post("/exams/{exam_id}/plan/lift")
 def lift_budget(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Response:
     with writing(db):
-        planner.set_budget(db, exam_for(db, caller, exam_id, Can.PLAN), None)
+        planner.set_budget(exam_for(db, caller, exam_id, Can.PLAN), None)
     return redirect(request, f"/exams/{exam_id}", "There is no limit on grading now.")
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.scoring.arrays import Ints
+from app.scoring.arrays import NORMAL_95TH_PERCENTILE, Ints
 from app.scoring.learner.model import Model
 from app.scoring.learner.ticks import Ticker
 
-_NORMAL_95TH_PERCENTILE = 1.645
 # Fitted to the forecast's errors in replays of graded classes; see `forecast`.
 _MISFIT, _MISFIT_DECAY = 0.29, 0.27
 # One learner forecasts every prompt, so part of its error is the same on all of them.
@@ -45,7 +44,7 @@ def forecast(model: Model | Ticker, without: Ints | None = None) -> Forecast:
     expected = float(shares @ confidence)
     luck = shares**2 @ (confidence * (1 - confidence))
     misfit = _MISFIT * (expected * (1 - expected)) ** 0.25 / (len(model.rows) + 2) ** _MISFIT_DECAY
-    margin = _NORMAL_95TH_PERCENTILE * float(np.sqrt(luck + misfit**2))
+    margin = NORMAL_95TH_PERCENTILE * float(np.sqrt(luck + misfit**2))
     return Forecast(expected, max(expected - margin, 0.0), min(expected + margin, 1.0))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.scoring.arrays import MarkTable
+from app.scoring.arrays import NORMAL_95TH_PERCENTILE, MarkTable
 from app.scoring.attempts import is_first, pooled
 from app.scoring.overall import (
     Rule,
@@ -77,7 +77,9 @@ def outlook(
     low, high = np.quantile(shares, [0.05, 0.95]).tolist()
     # A sample of students is one more thing that could be off.
     unseen = 1 - part.students / table.students
-    margin = 1.645 * math.sqrt(unseen * float(right.mean(axis=1).var()) / len(given))
+    margin = NORMAL_95TH_PERCENTILE * math.sqrt(
+        unseen * float(right.mean(axis=1).var()) / len(given)
+    )
     return Outlook(
         expected,
         max(0.0, expected - math.hypot(expected - low, margin)),
