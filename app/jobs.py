@@ -1,27 +1,41 @@
-"""Slow work, queued with DBOS. Jobs and their chunks take row ids, and are safe to run twice.
+"""Slow work, as DBOS workflows of steps. They pass only ids and numbers, and are safe to repeat.
 
-A job looks at what is left to do, cuts it into chunks, and waits for them. So after any fault it
-is simply started again. `app.operations.worker` runs both.
+Outside a worker, as in `markbound import`, a job and its steps are plain functions.
 """
 
 import logging
+import math
+import uuid
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from functools import cached_property, wraps
+from itertools import accumulate, groupby
+from threading import Event
+from typing import ClassVar, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy.orm import Session
+from dbos import DBOS, DBOSClient, EnqueueOptions
+from dbos import error as dbos_error
+from sqlalchemy.orm import Session, sessionmaker
 
+from app.db import Interrupted, is_passing
 from app.settings import Settings
 
-if TYPE_CHECKING:
-    from dbos import DBOSClient
-
 APPLICATION = "markbound"
-# Pinned: DBOS recovers only its own version's work, and by default that is a hash of the code.
-VERSION = "1"
-JOB_WORKFLOW, CHUNK_WORKFLOW = "run_job", "run_chunk"
+VERSION = "2"
+"""Raise it when a workflow's steps change. A worker starts another version's jobs afresh."""
+POLL_SECONDS = 0.25
+BATCH_SECONDS = 1.0
+"""Less work than this isn't worth a place in a queue."""
+LAST = 10_000_000
+MOST_TAKEOVERS = 10
+"""What was running at the death of so many workers is what kills them."""
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Due = Callable[[Session, Settings], Sequence[int]]
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +50,131 @@ class Lane(StrEnum):
     EMBEDDING = "embedding"
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Failed(Exception):
+    """Trying again would not help. The log says why."""
+
+
+@dataclass
+class Workplace:
+    """What steps work with."""
+
+    of_worker: ClassVar["Workplace"]
+
+    settings: Settings
+    sessions: sessionmaker[Session]
+    stopping: Event = field(default_factory=Event)
+
+    def start(self, job: str, row_id: int) -> None:
+        """Do the job now, in this thread."""
+        before = _borrowed.set(self)
+        try:
+            JOBS[job].run(row_id)
+        finally:
+            _borrowed.reset(before)
+
+
+_borrowed: ContextVar[Workplace] = ContextVar("workplace")
+running_workflows: list[str | None] = []
+running_steps: list[str | None] = []
+
+
+def workplace() -> Workplace:
+    return _borrowed.get(None) or Workplace.of_worker
+
+
+def stop_if_asked() -> None:
+    """A long step calls this wherever it can be left."""
+    if workplace().stopping.is_set():
+        raise Interrupted
+
+
+@contextmanager
+def _listed_in(running: list[str | None]) -> Iterator[None]:
+    running.append(DBOS.workflow_id)
+    try:
+        yield
+    finally:
+        running.remove(DBOS.workflow_id)
+
+
+def workflow(name: str, run: Callable[P, None]) -> Callable[P, None]:
+    @DBOS.workflow(name=name, max_recovery_attempts=MOST_TAKEOVERS)
+    def listed(*args: P.args, **kwargs: P.kwargs) -> None:
+        with _listed_in(running_workflows):
+            run(*args, **kwargs)
+
+    return listed
+
+
+def step(do: Callable[Concatenate[Session, P], R]) -> Callable[P, R]:
+    """It gets a session, and is tried again after a passing fault. Any other raises Failed.
+
+    DBOS stores what a step raises, so the error itself, which can quote an answer, stays here.
+    """
+
+    @DBOS.step(
+        name=do.__name__,
+        retries_allowed=True,
+        max_attempts=20,
+        max_interval_seconds=4,
+        should_retry=lambda error: isinstance(error, Interrupted),
+    )
+    @wraps(do)
+    def in_session(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            with _listed_in(running_steps), workplace().sessions() as db:
+                stop_if_asked()
+                return do(db, *args, **kwargs)
+        except Exception as error:
+            if not is_passing(error):
+                log.exception("The step %s%r failed.", do.__name__, args)
+                raise Failed from None
+            if DBOS.workflow_id is None:
+                raise
+            raise Interrupted from error
+
+    return in_session
+
+
+class Job(NamedTuple):
+    run: Callable[[int], None]
+    lane: Lane
+    due: Due | None
+
+
+JOBS: dict[str, Job] = {}
+
+
+def job(
+    name: str, lane: Lane = Lane.JOBS, due: Due | None = None
+) -> Callable[[Callable[[int], None]], None]:
+    """Registers a workflow on a row's id. `due` finds the rows that it has work left on."""
+
+    def register(run: Callable[[int], None]) -> None:
+        JOBS[name] = Job(run, lane, due)
+        workflow(name, run)
+
+    return register
+
+
+def due_jobs(db: Session, settings: Settings) -> dict[str, Sequence[int]]:
+    """The rows say what is owed, whether or not it reached a queue."""
+    return {name: one.due(db, settings) for name, one in JOBS.items() if one.due}
+
+
+def queued_once(name: str, lane: Lane, key: object, priority: int = 1) -> EnqueueOptions:
+    """One of the same name and key that is waiting or running already stands in for it."""
+    return {
+        "queue_name": lane.value,
+        "workflow_name": name,
+        "app_version": VERSION,
+        "deduplication_id": uuid.uuid5(uuid.NAMESPACE_OID, f"{name} {key}").hex,
+        "duplication_policy": "return-existing",
+        "priority": priority,
+    }
+
+
+class Chunk(NamedTuple):
     do: Callable[..., None]
     """Called with a session and `ids`."""
     ids: tuple[int, ...]
@@ -48,20 +185,39 @@ class Chunk:
     """Nobody is kept from grading until it is done, so it goes after all others."""
 
 
-Crew = Callable[[Session, Sequence[Chunk]], Iterator[Chunk]]
-"""Gets chunks done, in any order, and yields each once it is. Raises Interrupted at shutdown."""
-Job = Callable[[Session, Settings, Crew, int], None]
-
-
-def alone(db: Session, chunks: Sequence[Chunk]) -> Iterator[Chunk]:
-    """The crew that is only the calling thread."""
+@step
+def _do_chunks(db: Session, chunks: Sequence[Chunk]) -> None:
     for chunk in chunks:
         chunk.do(db, *chunk.ids)
-        yield chunk
+
+
+workflow(CHUNKS := "do chunks", _do_chunks)
+
+
+def share_out(chunks: Sequence[Chunk]) -> Iterator[float]:
+    """Has any workers do the chunks, and yields the share that is done. May raise Failed."""
+    ends = [*accumulate(chunk.seconds for chunk in chunks)]
+    by_end = groupby(zip(ends, chunks, strict=True), lambda pair: pair[0] // BATCH_SECONDS)
+    batches = [[chunk for _, chunk in pairs] for _, pairs in by_end]
+    done: Iterator[None] = map(_do_chunks, batches)
+    if DBOS.workflow_id and chunks and ends[-1] > BATCH_SECONDS:
+        # The lowest priority goes first, so the least work does.
+        lane, priority = chunks[0].lane, math.ceil(ends[-1]) + LAST * chunks[0].can_wait
+        keys = ([(chunk.do.__name__, chunk.ids) for chunk in batch] for batch in batches)
+        children = [
+            DBOS.enqueue_workflow_with_options(queued_once(CHUNKS, lane, key, priority), batch)
+            for key, batch in zip(keys, batches, strict=True)
+        ]
+        done = (child.get_result(polling_interval_sec=POLL_SECONDS) for child in children)
+    try:
+        yield from (count / len(batches) for count, _ in enumerate(done, start=1))
+    except dbos_error.DBOSAwaitedWorkflowMaxRecoveryAttemptsExceeded:
+        log.error("Workers keep dying on a chunk of %s.", chunks[0].do.__name__)
+        raise Failed from None
 
 
 class Jobs(Protocol):
-    def start(self, job: str, row_id: int, lane: Lane = Lane.JOBS) -> None:
+    def start(self, job: str, row_id: int) -> None:
         """Call after the row is committed."""
 
 
@@ -73,15 +229,13 @@ def system_database(settings: Settings) -> str:
 
 
 class QueuedJobs:
-    """Hands work to whichever worker is free."""
+    """Hands work from a web process to whichever worker is free."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     @cached_property
-    def client(self) -> "DBOSClient":
-        from dbos import DBOSClient
-
+    def _client(self) -> DBOSClient:
         return DBOSClient(
             system_database_url=system_database(self.settings),
             application_name=APPLICATION,
@@ -89,26 +243,11 @@ class QueuedJobs:
             retry_connection_errors=False,
         )
 
-    def start(self, job: str, row_id: int, lane: Lane = Lane.JOBS) -> None:
+    def start(self, job: str, row_id: int) -> None:
         try:
-            self.enqueue(lane, job, (row_id,))
+            self._client.enqueue(queued_once(job, JOBS[job].lane, row_id), row_id)
+            if hasattr(Workplace, "of_worker"):
+                DBOS.wake_queue(JOBS[job].lane.value)
         except Exception:
             # The row is committed, so the request has succeeded. Workers look for such rows.
             log.warning("The job %r for %d is not queued yet.", job, row_id, exc_info=True)
-
-    def enqueue(self, lane: Lane, name: str, ids: tuple[int, ...], priority: int = 1) -> str:
-        """The id of the new workflow, or of the same one that is waiting or running already."""
-        return self.client.enqueue(
-            {
-                "queue_name": lane.value,
-                "workflow_name": JOB_WORKFLOW
-                if lane in (Lane.JOBS, Lane.READING)
-                else CHUNK_WORKFLOW,
-                "app_version": VERSION,
-                "deduplication_id": f"{name} {ids}",
-                "duplication_policy": "return-existing",
-                "priority": priority,
-            },
-            name,
-            *ids,
-        ).get_workflow_id()

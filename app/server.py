@@ -6,6 +6,7 @@ import signal
 import tempfile
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
+from threading import Thread
 from typing import Any
 
 import uvicorn
@@ -13,9 +14,12 @@ from sqlalchemy import Engine
 
 from app.accounts.service import new_setup_secret
 from app.db import connect, session_factory, writing
+from app.duties import upkeep
 from app.errors import Invalid
 from app.migrate import migrate
 from app.operations.logs import LOGGING, start_logging
+from app.operations.waiting import keep_warning
+from app.operations.worker import Worker
 from app.settings import Settings
 
 SHUTDOWN_SECONDS = 25
@@ -27,6 +31,8 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, jobs: bool)
     engine = _start(settings, needs_postgres=not jobs)
     # Before the worker starts, whose backlog would slow the loading. Each child makes its own.
     app = web_app() if workers == 1 else f"{__name__}:web_app"
+    if not jobs:
+        Thread(target=keep_warning, args=(session_factory(engine), settings), daemon=True).start()
     with suppress(KeyboardInterrupt), _worker(settings, engine) if jobs else nullcontext():
         with session_factory(engine)() as db, writing(db):
             secret = new_setup_secret(db)
@@ -61,10 +67,7 @@ def _start(settings: Settings, *, needs_postgres: bool) -> Engine:
 
 
 def _worker(settings: Settings, engine: Engine) -> AbstractContextManager[None]:
-    from app.duties import DUTIES
-    from app.operations.worker import Worker
-
-    return Worker(settings, engine, DUTIES).running()
+    return Worker(settings, engine).running(upkeep)
 
 
 def web_app() -> object:

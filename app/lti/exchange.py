@@ -6,7 +6,7 @@ arrived only when a reading shows it. So after any fault the job simply starts a
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from app.db import is_passing, stop_reading, writing
 from app.errors import Refusal
 from app.exams.service import lock_exam
-from app.jobs import Crew, Job, Jobs
+from app.jobs import Jobs, job, step
 from app.lti import keys, linking, passback, roster, staff
 from app.lti.messages import Column, Result
 from app.lti.models import Activity, Delivery, Learner
@@ -57,9 +57,8 @@ def start(db: Session, jobs: Jobs, activity_id: int, *, wait: bool = False) -> N
         time.sleep(0.1)
 
 
-def resume(db: Session, _settings: Settings, jobs: Jobs) -> None:
-    for activity_id in db.scalars(select(Activity.id).where(Activity.due_at <= now())).all():
-        start(db, jobs, activity_id)
+def _activities_due(db: Session, _settings: Settings) -> Sequence[int]:
+    return db.scalars(select(Activity.id).where(Activity.due_at <= now())).all()
 
 
 @contextmanager
@@ -70,7 +69,9 @@ def services_for(db: Session, activity: Activity) -> Iterator[Services]:
         yield Services(client, key, platform, activity)
 
 
-def exchange(db: Session, _settings: Settings, _crew: Crew, activity_id: int) -> None:
+@job(EXCHANGE, due=_activities_due)
+@step
+def _exchange(db: Session, activity_id: int) -> None:
     activity = linking.lock_activity(db, activity_id)
     if activity is None or activity.asked_at is None:
         return
@@ -79,9 +80,6 @@ def exchange(db: Session, _settings: Settings, _crew: Crew, activity_id: int) ->
         run.end(run.attempt())
     except _Overtaken:
         return
-
-
-JOBS: dict[str, Job] = {EXCHANGE: exchange}
 
 
 class _Run:

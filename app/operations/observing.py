@@ -13,7 +13,7 @@ from app.operations.logs import request_id
 from app.web.addresses import API_PREFIX
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
-UNLOGGED = ("/healthz", "/livez", "/readyz")
+UNLOGGED = ("/healthz", "/livez", "/readyz", "/workz")
 
 log = logging.getLogger("app.requests")
 request_seconds = Histogram(

@@ -160,7 +160,7 @@ def set_reader(
         else:
             consent.withdraw(db, exam)
     if body.enabled:
-        language_model.start(jobs, exam_id)
+        jobs.start(language_model.READ, exam_id)
     return ReaderOut.of(status_of(db, settings, exam))
 
 

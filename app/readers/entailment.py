@@ -2,15 +2,17 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from app.db import is_passing, stop_reading, upsert, writing
+from app.db import stop_reading, upsert, writing
 from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import lock_exam
-from app.jobs import Chunk, Crew, Job, Jobs, Lane
+from app.jobs import Chunk, Failed, Lane, job, share_out, step, workplace
 from app.marks.hand_marks import hand_marks
 from app.marks.learner import hints_of, language_sample
 from app.marks.models import Reader, ReaderKind, Reading
@@ -48,42 +50,47 @@ _BEHIND = (
 )
 
 
-def resume(db: Session, _settings: Settings, jobs: Jobs) -> None:
-    exam_ids = db.scalars(_BEHIND.with_only_columns(Exam.id).distinct()).all()
-    stop_reading(db)
-    for exam_id in exam_ids:
-        jobs.start(COMPARE, exam_id, Lane.READING)
+def _exams_behind(db: Session, _settings: Settings) -> Sequence[int]:
+    return db.scalars(_BEHIND.with_only_columns(Exam.id).distinct()).all()
 
 
-def compare_exam(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
-    is_allowed = settings.entailment != "none"
-    for reader in db.scalars(_BEHIND.where(Exam.id == exam_id).order_by(Reader.id)).all():
-        with writing(db):
-            if lock_exam(db, exam_id) is None:
-                return
-            db.refresh(reader)
-            prompt = db.get_one(Prompt, reader.prompt_id, populate_existing=True)
-            if reader.brief != _digest(prompt):
-                clear(db, reader)
-                reader.brief = _digest(prompt)
-            version = prompt.pool_version
-        try:
-            if is_allowed and (chunks := _chunks(db, prompt, reader)):
-                stop_reading(db)
-                model_named(reader.name)
-                list(crew(db, chunks))
-        except EncoderUnavailable as error:
-            log.info("Exam %d goes without an entailment model. %s", exam_id, error)
-            is_allowed = False
-        except Exception as error:
-            if is_passing(error):
-                raise
-            log.exception("Prompt %d could not be compared with its model answers.", prompt.id)
-            db.rollback()
-        with writing(db):
-            if lock_exam(db, exam_id):
-                put_in_use(db, reader)
-                reader.caught_up = version
+@job(COMPARE, Lane.READING, due=_exams_behind)
+def _compare_exam(exam_id: int) -> None:
+    has_model = workplace().settings.entailment != "none"
+    for reader_id in _readers_behind(exam_id):
+        version = _take_up(exam_id, reader_id)
+        with suppress(Failed):
+            chunks = _chunks(reader_id) if has_model else None
+            has_model = chunks is not None
+            list(share_out(chunks or []))
+        _catch_up(exam_id, reader_id, version)
+
+
+@step
+def _readers_behind(db: Session, exam_id: int) -> Sequence[int]:
+    behind = _BEHIND.with_only_columns(Reader.id).where(Exam.id == exam_id)
+    return db.scalars(behind.order_by(Reader.id)).all()
+
+
+@step
+def _take_up(db: Session, exam_id: int, reader_id: int) -> int | None:
+    """Drops what was held against another model answer, and returns the prompt's version."""
+    with writing(db):
+        if not (lock_exam(db, exam_id) and (reader := db.get(Reader, reader_id))):
+            return None
+        prompt = db.get_one(Prompt, reader.prompt_id)
+        if reader.brief != _digest(prompt):
+            clear(db, reader)
+            reader.brief = _digest(prompt)
+        return prompt.pool_version
+
+
+@step
+def _catch_up(db: Session, exam_id: int, reader_id: int, version: int | None) -> None:
+    with writing(db):
+        if lock_exam(db, exam_id) and (reader := db.get(Reader, reader_id)):
+            put_in_use(db, reader)
+            reader.caught_up = version
 
 
 def compare_responses(db: Session, reader_id: int, first_id: int, last_id: int) -> None:
@@ -106,19 +113,27 @@ def compare_responses(db: Session, reader_id: int, first_id: int, last_id: int) 
             db.execute(upsert(db, Reading).on_conflict_do_nothing(), rows)
 
 
-JOBS: dict[str, Job] = {COMPARE: compare_exam}
-CHUNKS = (compare_responses,)
-
-
 def _digest(prompt: Prompt) -> str:
     return hashlib.sha256(repr(hints_of(prompt).references).encode()).hexdigest()
 
 
-def _chunks(db: Session, prompt: Prompt, reader: Reader) -> list[Chunk]:
+@step
+def _chunks(db: Session, reader_id: int) -> list[Chunk] | None:
+    """None if the model can't be loaded."""
+    if (reader := db.get(Reader, reader_id)) is None:
+        return []
+    prompt = db.get_one(Prompt, reader.prompt_id)
     references = hints_of(prompt).references
     if not references or not is_english(language_sample(db, prompt)):
         return []
     ids = sorted(one for one, _ in _unread(db, prompt, reader))
+    stop_reading(db)
+    try:
+        if ids:
+            model_named(reader.name)
+    except EncoderUnavailable as error:
+        log.info("Exam %d goes without an entailment model. %s", prompt.exam_id, error)
+        return None
     parts = [ids[at : at + ANSWERS_PER_CHUNK] for at in range(0, len(ids), ANSWERS_PER_CHUNK)]
     each = SECONDS_PER_PAIR * len(references)
     return [

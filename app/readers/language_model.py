@@ -1,10 +1,11 @@
 """The job in which a language model reads an exam's answers, while grading goes on."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import delete, exists, select, update
@@ -13,7 +14,7 @@ from sqlalchemy.orm import Session
 from app.db import is_passing, stop_reading, writing
 from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import lock_exam, prompts_of
-from app.jobs import Crew, Job, Jobs, Lane
+from app.jobs import Lane, job, step, stop_if_asked, workplace
 from app.marks.models import Reader, ReaderKind, Reading
 from app.readers import consent
 from app.readers.briefs import Brief
@@ -30,13 +31,14 @@ READ = "read answers"
 FAULTS_IN_A_ROW, OUTAGE_SECONDS = 12, 60.0
 AFTER_A_BUG_SECONDS = 3600.0
 LONGEST_WAIT_SECONDS = 5.0
-"""A longer pause ends the job, and `resume` starts it again."""
+"""A longer pause ends the job, which is due again afterwards."""
+STEP_SECONDS = 600.0
 USE_EVERY_SECONDS, USE_LATER_BY = 2.0, 0.005
 """The model reloads a question's readings whenever some join it, so those of many join seldom."""
 
 
 def enable(db: Session, settings: Settings, exam: Exam, shown: str | None = None) -> None:
-    """Agree, and take up whatever is unread or outdated. Needs `writing`; then call `start`."""
+    """Agree, and take up whatever is unread or outdated. Needs `writing`; then start READ."""
     is_new = consent.server_for(db, settings, exam) is None
     server = consent.agree(db, settings, exam, shown)
     db.flush()
@@ -57,11 +59,7 @@ def forget(db: Session, exam: Exam) -> None:
     note_of(db, exam, Action.READINGS_CHANGED, "the language model’s were removed")
 
 
-def start(jobs: Jobs, exam_id: int) -> None:
-    jobs.start(READ, exam_id, Lane.READING)
-
-
-def resume(db: Session, settings: Settings, jobs: Jobs) -> None:
+def _exams_behind(db: Session, settings: Settings) -> Sequence[int]:
     """After a pause, a restart or a late file."""
     caught_up = exists().where(
         Reader.prompt_id == Prompt.id,
@@ -76,28 +74,31 @@ def resume(db: Session, settings: Settings, jobs: Jobs) -> None:
         .where(Exam.deleted_at.is_(None), Exam.status == ExamStatus.READY)
         .where(exists().where(Prompt.exam_id == Exam.id, ~caught_up))
     )
-    exam_ids = db.scalars(due).all()
-    stop_reading(db)
-    for exam_id in exam_ids:
-        start(jobs, exam_id)
+    return db.scalars(due).all()
 
 
-def read_exam(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
+@job(READ, Lane.READING, due=_exams_behind)
+def _read_exam(exam_id: int) -> None:
+    while _read_for_a_while(exam_id):
+        pass
+
+
+@step
+def _read_for_a_while(db: Session, exam_id: int) -> bool:
+    """Whether its time ran out. Between steps DBOS stops a run that another has taken over."""
     if (exam := db.get(Exam, exam_id)) is None:
-        return
-    run = _Run(db, settings, crew, exam)
+        return False
+    run = _Run(db, workplace().settings, exam)
     try:
-        while run.wait_out_pause() and (loads := run.take_stock()):
+        while run.has_time and run.wait_out_pause() and (loads := run.take_stock()):
             run.send(task for load in loads for task in run.tasks(load))
     except Exception as error:
         if not is_passing(error):
-            # Or `resume` would pay for the same answers every few seconds.
+            # Or it would be due again at once, and pay for the same answers every few seconds.
             db.rollback()
             run.pause(Paused("Something went wrong on this server.", AFTER_A_BUG_SECONDS))
         raise
-
-
-JOBS: dict[str, Job] = {READ: read_exam}
+    return not run.has_time
 
 
 def _begin(db: Session, prompt: Prompt, server: Server) -> Reader:
@@ -138,10 +139,14 @@ class _Task:
 class _Run:
     """Only the requests are on other threads. Each reply is stored as soon as it comes."""
 
-    def __init__(self, db: Session, settings: Settings, crew: Crew, exam: Exam) -> None:
-        self.db, self.settings, self.crew, self.exam = db, settings, crew, exam
+    def __init__(self, db: Session, settings: Settings, exam: Exam) -> None:
+        self.db, self.settings, self.exam = db, settings, exam
         self.is_paused, self.faults, self.texts = False, 0, 0
-        self.used_at = time.monotonic()
+        self.used_at = self.started_at = time.monotonic()
+
+    @property
+    def has_time(self) -> bool:
+        return time.monotonic() < self.started_at + STEP_SECONDS
 
     def wait_out_pause(self) -> bool:
         until = self.db.scalar(select(Consent.paused_until).filter_by(exam_id=self.exam.id))
@@ -195,8 +200,8 @@ class _Run:
         flying: dict[Future[dict[str, Any]], _Task] = {}
         with ThreadPoolExecutor(at_once, "reader") as threads:
             try:
-                for task in tasks:
-                    list(self.crew(self.db, []))  # Raises if the worker is stopping.
+                for task in takewhile(lambda _: self.has_time, tasks):
+                    stop_if_asked()
                     flying[threads.submit(task.read)] = task
                     self._collect(flying, at_once - 1)
             finally:

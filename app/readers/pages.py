@@ -39,7 +39,7 @@ def agree(
 ) -> Response:
     with writing(db):
         language_model.enable(db, settings, exam_for(db, caller, exam_id, Can.HANDLE_DATA), shown)
-    language_model.start(jobs, exam_id)
+    jobs.start(language_model.READ, exam_id)
     return redirect(request, f"/exams/{exam_id}/reader")
 
 

@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.permissions import Can
-from app.db import stop_reading, writing
+from app.db import session_factory, stop_reading, writing
 from app.errors import Conflict
 from app.exams.models import Exam, ExamStatus
 from app.exams.service import exam_for
 from app.formats.answers import AnswerFile, ReadOptions, read_answers
-from app.jobs import Lane, alone
+from app.jobs import Workplace
 from app.releases.received import contents
 from app.settings import Settings
 from app.uploads import merging, preparing, service
@@ -34,8 +34,9 @@ class Importer:
     scores_are_random: bool
     dry_run: bool
 
-    def start(self, job: str, row_id: int, lane: Lane = Lane.JOBS) -> None:
-        preparing.JOBS[job](self.db, self.settings, alone, row_id)
+    def start(self, job: str, row_id: int) -> None:
+        stop_reading(self.db)
+        Workplace(self.settings, session_factory(self.db.get_bind().engine)).start(job, row_id)
 
     def create(self, path: Path, course_id: int | None) -> list[str]:
         db, name = self.db, path.stem[:200]

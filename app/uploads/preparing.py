@@ -3,15 +3,16 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
 
-from app.db import is_passing, stop_reading, writing
+from app.db import stop_reading, writing
 from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import lock_exam, prompts_of
-from app.jobs import Chunk, Crew, Job, Jobs
+from app.jobs import Chunk, Failed, Jobs, job, share_out, step, workplace
 from app.marks.embeddings import encoder_named
 from app.marks.learner import language_sample
 from app.scoring.text.encoder import EncoderUnavailable, encoders_for
@@ -46,54 +47,71 @@ def wait_a_moment(db: Session, exam_id: int) -> None:
         time.sleep(0.05)
 
 
-def resume_preparing(db: Session, _settings: Settings, jobs: Jobs) -> None:
-    """A job can be cut short by a passing fault, or never be queued."""
-    exam_ids = db.scalars(select(Exam.id).where(Exam.status == ExamStatus.PREPARING)).all()
-    stop_reading(db)
-    for exam_id in exam_ids:
-        jobs.start(PREPARE, exam_id)
+def _exams_preparing(db: Session, _settings: Settings) -> Sequence[int]:
+    return db.scalars(select(Exam.id).where(Exam.status == ExamStatus.PREPARING)).all()
 
 
-def prepare_exam(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
-    exam = db.get(Exam, exam_id, populate_existing=True)
-    if exam is None or exam.status is not ExamStatus.PREPARING:
-        return
+@job(PREPARE, due=_exams_preparing)
+def _prepare_exam(exam_id: int) -> None:
     try:
-        _store(db, settings, crew, exam_id)
-    except Exception as error:
-        if is_passing(error):
-            raise
-        log.exception("Exam %d could not be prepared.", exam_id)
-        db.rollback()
-        failure = {"status": ExamStatus.FAILED, "status_note": FAILURE_NOTE}
-        _report(db, exam_id, _is_unstored(), **failure)
-    _embed_and_open(db, crew, exam_id)
+        until = EMBEDDED_AT if workplace().settings.encoder == "none" else STORED_AT
+        _see_to(exam_id, _storing_chunks(exam_id), "Storing the answers", until)
+        _finish_storing(exam_id)
+    except Failed:
+        _fail(exam_id)
+    _embed_and_open(exam_id)
 
 
-def embed_late_answers(db: Session, _settings: Settings, crew: Crew, response_id: int) -> None:
+@job(EMBED_LATE)
+def _embed_late_answers(response_id: int) -> None:
     """Takes one of the new responses, since a queued job of the same id would stand in for it."""
-    if exam_id := db.scalar(
-        select(Prompt.exam_id).join(Response).where(Response.id == response_id)
-    ):
-        _embed_and_open(db, crew, exam_id)
+    if exam_id := _exam_of(response_id):
+        _embed_and_open(exam_id)
 
 
-JOBS: dict[str, Job] = {PREPARE: prepare_exam, EMBED_LATE: embed_late_answers}
-CHUNKS = (storing.store_parts, ahead.embed_responses, ahead.mark_prompt)
+def _embed_and_open(exam_id: int) -> None:
+    # The answers are safely stored, and whatever is missing is made when it is needed.
+    with suppress(Failed):
+        _see_to(exam_id, _embedding_chunks(exam_id), "Reading the answers", EMBEDDED_AT)
+        _see_to(exam_id, _marking_chunks(exam_id), "Marking the answers", 1.0)
+    _open(exam_id)
 
 
-def _store(db: Session, settings: Settings, crew: Crew, exam_id: int) -> None:
-    if (upload_id := db.scalar(select(Upload.id).where(Upload.exam_id == exam_id))) is None:
-        return
+def _see_to(exam_id: int, chunks: Sequence[Chunk], note: str, until: float) -> None:
+    """Have the chunks done, and move the progress bar from where it is to `until` meanwhile."""
+    if chunks:
+        start = _announce(exam_id, note)
+        for done in share_out(chunks):
+            _advance(exam_id, start + (until - start) * done)
+
+
+@step
+def _exam_of(db: Session, response_id: int) -> int | None:
+    return db.scalar(select(Prompt.exam_id).join(Response).where(Response.id == response_id))
+
+
+def _upload_of(db: Session, exam_id: int) -> int | None:
+    preparing = select(Exam.id).filter_by(id=exam_id, status=ExamStatus.PREPARING)
+    return db.scalar(select(Upload.id).where(Upload.exam_id.in_(preparing)))
+
+
+@step
+def _storing_chunks(db: Session, exam_id: int) -> list[Chunk]:
+    if (upload_id := _upload_of(db, exam_id)) is None:
+        return []
     storing.cut_if_unread(db, upload_id)
     parts = select(UploadPart.id, UploadPart.count).where(UploadPart.upload_id == upload_id)
-    chunks = [
+    return [
         Chunk(storing.store_parts, (upload_id, part_id), count / ROWS_STORED_PER_SECOND)
         for part_id, count in db.execute(parts.order_by(UploadPart.id))
     ]
-    until = EMBEDDED_AT if settings.encoder == "none" else STORED_AT
-    _see_to(db, crew, exam_id, chunks, "Storing the answers", until)
-    storing.finish_storing(db, settings, upload_id, _encoders(db, settings, exam_id))
+
+
+@step
+def _finish_storing(db: Session, exam_id: int) -> None:
+    if upload_id := _upload_of(db, exam_id):
+        settings = workplace().settings
+        storing.finish_storing(db, settings, upload_id, _encoders(db, settings, exam_id))
 
 
 def _encoders(db: Session, settings: Settings, exam_id: int) -> dict[int, str | None]:
@@ -120,36 +138,39 @@ def _loads(name: str) -> bool:
     return True
 
 
-def _embed_and_open(db: Session, crew: Crew, exam_id: int) -> None:
-    stored = select(Exam).where(Exam.id == exam_id, ~_is_unstored())
-    if (exam := db.scalar(stored.execution_options(populate_existing=True))) is None:
-        return
-    try:
-        embedded = [prompt for prompt in prompts_of(db, exam) if prompt.encoder]
-        chunks = [chunk for prompt in embedded for chunk in ahead.embedding_chunks(db, prompt)]
-        _see_to(db, crew, exam_id, chunks, "Reading the answers", EMBEDDED_AT)
-        if exam.status is ExamStatus.PREPARING:
-            _see_to(db, crew, exam_id, ahead.marking_chunks(db, exam), "Marking the answers", 1.0)
-    except Exception as error:
-        if is_passing(error):
-            raise
-        # The answers are safely stored, and whatever is missing is made when it is needed.
-        log.exception("The answers of exam %d could not be embedded and marked ahead.", exam_id)
-        db.rollback()
-    _report(db, exam_id, status=ExamStatus.READY, status_note="", progress=1.0)
+@step
+def _embedding_chunks(db: Session, exam_id: int) -> list[Chunk]:
+    exam = db.scalar(select(Exam).where(Exam.id == exam_id, ~_is_unstored()))
+    embedded = [prompt for prompt in prompts_of(db, exam) if prompt.encoder] if exam else []
+    return [chunk for prompt in embedded for chunk in ahead.embedding_chunks(db, prompt)]
 
 
-def _see_to(
-    db: Session, crew: Crew, exam_id: int, chunks: Sequence[Chunk], note: str, until: float
-) -> None:
-    """Have the chunks done, and move the progress bar from where it is to `until` meanwhile."""
-    if not chunks:
-        return
-    start = db.scalar(select(Exam.progress).where(Exam.id == exam_id)) or 0.0
+@step
+def _marking_chunks(db: Session, exam_id: int) -> list[Chunk]:
+    exam = db.scalar(select(Exam).filter_by(id=exam_id, status=ExamStatus.PREPARING))
+    return ahead.marking_chunks(db, exam) if exam else []
+
+
+@step
+def _announce(db: Session, exam_id: int, note: str) -> float:
+    """Returns the progress so far."""
     _report(db, exam_id, status_note=note)
-    for done, _ in enumerate(crew(db, chunks), start=1):
-        progress = start + (until - start) * done / len(chunks)
-        _report(db, exam_id, Exam.progress < progress, progress=progress)
+    return db.scalar(select(Exam.progress).where(Exam.id == exam_id)) or 0.0
+
+
+@step
+def _advance(db: Session, exam_id: int, progress: float) -> None:
+    _report(db, exam_id, Exam.progress < progress, progress=progress)
+
+
+@step
+def _fail(db: Session, exam_id: int) -> None:
+    _report(db, exam_id, _is_unstored(), status=ExamStatus.FAILED, status_note=FAILURE_NOTE)
+
+
+@step
+def _open(db: Session, exam_id: int) -> None:
+    _report(db, exam_id, ~_is_unstored(), status=ExamStatus.READY, status_note="", progress=1.0)
 
 
 def _is_unstored() -> ColumnElement[bool]:

@@ -35,7 +35,7 @@ class Gate:
 
     def _refusal(self, request: Request) -> Response | None:
         path = request.scope["path"]
-        if path in ("/healthz", "/readyz", "/livez") or path.startswith("/static/"):
+        if path in ("/healthz", "/readyz", "/livez", "/workz") or path.startswith("/static/"):
             return None
         if not self._is_our_host(request):
             return answer(request, 400, UNKNOWN_HOST)

@@ -96,8 +96,7 @@ def test_the_page_says_who_did_not_arrive_and_why(platform, linked):
 def test_sending_waits_out_an_outage_and_ends_when_stopped(site, platform, linked, teacher):
     def resume():
         site.change(Activity, due_at=now())
-        with site.db() as db:
-            exchange.resume(db, site.settings, site)
+        site.start_due(exchange.EXCHANGE)
 
     platform.fault = lambda _, subject: {"u0": 500, "u2": "throttle"}.get(subject)
     linked.release().send()

@@ -6,10 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psycopg
+from dbos import DBOSClient
 
+from app.jobs import system_database
+from app.uploads.preparing import EMBED_LATE
 from tests.support.cluster import Cluster, wait_for
 from tests.support.faults import Faults, sqlite_on_a_small_disk
-from tests.support.load import Load, query
+from tests.support.load import Load, query, unfinished_work
 
 
 def test_a_cluster_loses_nothing_to_faults_and_stops_gracefully(postgres):
@@ -61,8 +64,20 @@ def test_sqlite_outlasts_a_full_disk_and_forgets_old_workflows():
 
         server.process.terminate()
         assert server.process.wait(30) == 0
-        old = "SELECT count(*) FROM workflow_status WHERE created_at = 1"
-        with closing(sqlite3.connect(server.folder / "jobs.sqlite3", isolation_level=None)) as jobs:
-            assert jobs.execute("UPDATE workflow_status SET created_at = 1").rowcount
-            server.start()
-            assert wait_for(lambda: jobs.execute(old).fetchone() == (0,), 30)
+        assert_old_workflows_are_done_or_forgotten(server, load)
+
+
+def assert_old_workflows_are_done_or_forgotten(server, load):
+    """One is as the first release queued it, and no row says that it is owed."""
+    client = DBOSClient(system_database_url=system_database(server.settings))
+    first_release = {"queue_name": "jobs", "workflow_name": "run_job", "app_version": "1"}
+    old = "SELECT count(*) FROM workflow_status WHERE completed_at = 1"
+    with closing(sqlite3.connect(server.folder / "jobs.sqlite3", isolation_level=None)) as jobs:
+        aged = "UPDATE workflow_status SET completed_at = 1 WHERE status = 'SUCCESS'"
+        assert jobs.execute(aged).rowcount
+        client.enqueue(first_release, EMBED_LATE, 1)
+        server.start()
+        assert wait_for(lambda: jobs.execute(old).fetchone() == (0,), 30)
+    assert wait_for(lambda: client.list_workflows(name=EMBED_LATE, status="SUCCESS"), 30)
+    assert wait_for(lambda: not unfinished_work(load.settings), 30)
+    client.destroy()

@@ -1,10 +1,17 @@
 import json
 import logging
+import re
+import sys
+from types import SimpleNamespace
 
+import pytest
 from sqlalchemy import URL
 
 from app.db import connect
+from app.exams.models import Exam
+from app.operations import waiting
 from app.operations.logs import Formatter
+from app.presence import Presence
 
 
 def test_a_request_is_logged_by_its_route_and_never_its_address(teacher, caplog):
@@ -52,3 +59,31 @@ def test_a_broken_database_is_not_ready_but_alive(site, tmp_path):
     site.db.configure(bind=connect(URL.create("sqlite", database=str(tmp_path / "gone" / "file"))))
 
     assert [browser.get(path).status_code for path in ("/healthz", "/livez")] == [503, 200]
+
+
+@pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+def test_everyone_is_told_when_work_waits_and_no_worker_lives(site, admin, monkeypatch, caplog):
+    def signs():
+        pages = [admin.page(path) for path in (home, f"{home}/status", f"{home}/standing")]
+        metrics = admin.client.get("http://testserver/metrics").text
+        return (
+            {"Please tell your admin" in page for page in pages},
+            "warning" in admin.browser.get("/readyz").raise_for_status().json(),
+            admin.browser.get("/workz").status_code,
+            re.findall(r'^markbound_(?:workers|jobs_due{job="prepare exam"}) (\d)', metrics, re.M),
+        )
+
+    home = f"/exams/{admin.upload([('a', 'Q', 'one')])['id']}"
+    assert signs() == ({False}, False, 200, ["0", "0"])
+
+    site.change(Exam, status="preparing")
+    assert signs() == ({True}, True, 503, ["0", "1"])
+    monkeypatch.setattr(waiting, "time", SimpleNamespace(sleep=sys.exit))
+    with pytest.raises(SystemExit):
+        waiting.keep_warning(site.db, site.settings)
+    assert waiting.UNATTENDED in caplog.messages
+
+    worker = Presence(site.app.state.engine)
+    worker.announce()
+    assert signs() == ({False}, False, 200, ["1", "1"])
+    worker.leave()

@@ -1,11 +1,15 @@
 """What a real server writes to its log, also when a request or a job crashes."""
 
+import base64
+import re
 import sys
 import time
 
 from tests.support.api import Api
 from tests.support.server import Server
 
+PICKLE = rb"gA[SW]V([\w+/]{4})+"
+"""As DBOS stores one, in base 64."""
 # Its faults quote the answer, as a library's error might.
 FAULTY_SERVER = """
 from sqlalchemy import select
@@ -13,23 +17,23 @@ from sqlalchemy import select
 from app.cli import cli
 from app.exams.models import Response
 from app.questions import predicting
-from app.uploads import preparing
+from app.uploads import storing
 
 
 def fail_in_request(db, caller, exam, prompt, text):
     raise KeyError(text)
 
 
-def fail_after(job):
+def fail_after(work):
     def failing(db, *rest):
-        job(db, *rest)
+        work(db, *rest)
         raise IndexError(db.scalar(select(Response.text)))
 
     return failing
 
 
 predicting.predict = fail_in_request
-preparing.JOBS[preparing.PREPARE] = fail_after(preparing.JOBS[preparing.PREPARE])
+storing.finish_storing = fail_after(storing.finish_storing)
 cli()
 """
 
@@ -58,5 +62,7 @@ def test_no_answer_or_student_reaches_the_log(tmp_path):
     assert [reply.status_code for reply in replies] == [200, 422, 422, 500]
     assert crashes_are_logged
     assert "zz-" not in log + replies[-1].text
-    for file in server.folder.glob("jobs.sqlite3*"):
-        assert b"zz-" not in file.read_bytes()
+    stored = (server.folder / "jobs.sqlite3").read_bytes()
+    pickles = [base64.b64decode(one[0] + b"==") for one in re.finditer(PICKLE, stored)]
+    assert any(b"Failed" in one for one in pickles)
+    assert not any(b"zz-" in one for one in [stored, *pickles])

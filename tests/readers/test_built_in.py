@@ -65,8 +65,7 @@ def test_english_answers_are_held_against_the_present_model_answer(site, teacher
         for prompt in prompts(exam):
             body(teacher.client.patch(prompt, json={"reference": reference}))
         for _ in range(2):
-            with site.db() as db:
-                entailment.resume(db, site.settings, site)
+            site.start_due(entailment.COMPARE)
         readings = teacher.get(f"/responses/{twin['id']}/explanation")["readings"]
         return [one["merit"] for one in readings]
 

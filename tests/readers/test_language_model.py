@@ -57,8 +57,7 @@ def exam(teacher):
 
 
 def resume(site):
-    with site.db() as db:
-        language_model.resume(db, site.settings, site)
+    site.start_due(language_model.READ)
 
 
 def said(teacher, exam, student):

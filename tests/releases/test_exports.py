@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from app.duties import DUTIES
+from app.duties import CHORES
 from app.formats.tables import read_table
 from app.releases.models import GradebookFile
 from app.tables import now
@@ -188,7 +188,7 @@ def test_an_uploaded_gradebook_is_removed_after_a_day(site, teacher):
     for hours in (23, 25):
         site.change(GradebookFile, created_at=now() - timedelta(hours=hours))
         with site.db() as db:
-            for chore in DUTIES.upkeep:
+            for chore in CHORES:
                 chore(db)
         statuses.append(teacher.browser.get(kept).status_code)
 

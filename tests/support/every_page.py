@@ -11,7 +11,10 @@ from app.main import public
 from tests.support.sample_course import SampleCourse, as_usual
 from tests.support.site import Visitor
 
-NOT_FOR_READING = {"/livez", "/readyz", "/healthz", "/metrics", "/sso/start", "/sso/callback"}
+NOT_FOR_READING = {
+    *("/livez", "/readyz", "/healthz", "/workz", "/metrics"),
+    *("/sso/start", "/sso/callback"),
+}
 NEED_A_PLATFORM = ("/lti/", "/activities/")
 """`tests/lti` looks at these."""
 PARAMETER = re.compile(r"(\w*)\W*\{\w+\}")

@@ -16,7 +16,11 @@ from tests.support.server import Server
 DISK_MEGABYTES = 512
 AIM_SECONDS, FULL_SECONDS = 60, 10
 TRIES = 10
-JOB_INTERRUPTED = ("'prepare exam' will be tried again", "is not queued yet")
+JOB_INTERRUPTED = (
+    "being automatically retried",
+    "Database connection failed",
+    "is not queued yet",
+)
 
 
 class Faults:

@@ -61,6 +61,7 @@ ANYONE = [
     *(Call("POST", f"/lti/{end}", {}, 403) for end in ("login", "launch", "choose", "register/x")),
     *(Call("POST", f"/lti/enter/x/{end}", {}, 403) for end in ("new-account", "connect", "course")),
     *get("/docs", "/openapi.json", "/static/site.css", "/livez", "/healthz", "/readyz", "/sign-in"),
+    *get("/workz"),
     *send("POST /sign-in", email="teacher@example.org", password=PASSWORD),
     *send("POST /sign-out"),
     *get("/reset/{reset_secret}", "/invitations/{newcomer_secret}"),

@@ -9,8 +9,7 @@ from sqlalchemy import update
 from app.accounts import credentials, service
 from app.accounts.models import CredentialKind, Membership
 from app.db import writing
-from app.duties import DUTIES
-from app.jobs import alone
+from app.jobs import JOBS, Workplace
 from app.main import create_app
 from app.uploads.demo import demo_rows
 from tests.support.api import Api
@@ -35,9 +34,14 @@ class Site:
         self.app = create_app(settings, jobs=self)
         self.db = self.app.state.sessions
 
-    def start(self, job, row_id, lane=None):
+    def start(self, job, row_id):
+        Workplace(self.settings, self.db).start(job, row_id)
+
+    def start_due(self, job):
         with self.db() as db:
-            DUTIES.jobs[job](db, self.settings, alone, row_id)
+            row_ids = JOBS[job].due(db, self.settings)
+        for row_id in row_ids:
+            self.start(job, row_id)
 
     def close(self):
         self.app.state.engine.dispose()

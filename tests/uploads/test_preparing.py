@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
 from app.exams.models import Embedding
-from app.jobs import Lane, alone
+from app.jobs import Lane, share_out
 from app.marks import embeddings
 from app.marks.models import Grade, StoredSheet
 from app.tables import now
@@ -18,7 +18,7 @@ from app.uploads import ahead, preparing, storing
 from app.uploads.expiry import expire_unsaved
 from app.uploads.models import Upload
 from tests.support.api import body, long_csv
-from tests.support.site import on_one_database
+from tests.support.site import Site, on_one_database
 
 ROWS = [
     (f"s{n}", prompt, f"answer {n % 5}", n % 5 % 2 if prompt == "A" and n < 4 else "")
@@ -46,9 +46,8 @@ def exam(site, teacher, monkeypatch):
     return body(teacher.client.post("/exams", files={"file": long_csv(ROWS)}, data=form))
 
 
-def prepare(site, exam, crew=alone):
-    with site.db() as db:
-        preparing.prepare_exam(db, site.settings, crew, int(exam["id"]))
+def prepare(site, exam):
+    Site.start(site, preparing.PREPARE, int(exam["id"]))
 
 
 def count(site, column):
@@ -64,39 +63,41 @@ def assert_whole(site, teacher, exam):
     assert scores == [row[:3] for row in ROWS]
 
 
-def test_chunks_that_run_twice_at_once_and_in_any_order_act_once(site, teacher, exam):
+def test_chunks_that_run_twice_at_once_and_in_any_order_act_once(site, teacher, exam, monkeypatch):
     lanes = []
 
     def run(chunk):
         with site.db() as db:
             chunk.do(db, *chunk.ids)
 
-    def unruly(_db, chunks):
+    def unruly(chunks):
         lanes.extend(chunk.lane for chunk in chunks)
         with ThreadPoolExecutor(4) as threads:
             list(threads.map(run, [chunk for chunk in reversed(chunks) for _ in range(2)]))
-        return iter(chunks)
+        return [1.0]
 
-    prepare(site, exam, unruly)
+    monkeypatch.setattr(preparing, "share_out", unruly)
+    prepare(site, exam)
 
     assert lanes.count(Lane.EMBEDDING) > 2
     assert_whole(site, teacher, exam)
 
 
 @on_one_database
-def test_a_job_that_passing_faults_keep_ending_carries_on_where_it_was(site, teacher, exam):
+def test_a_job_that_passing_faults_keep_ending_carries_on(site, teacher, exam, monkeypatch):
     done, states = set(), []
 
-    def failing_after_each_new_chunk(db, chunks):
-        for chunk in alone(db, chunks):
+    def failing_after_each_new_chunk(chunks):
+        for chunk in chunks:
+            yield from share_out([chunk])
             if chunk not in done:
                 done.add(chunk)
                 raise OperationalError("", (), sqlite3.OperationalError("database or disk is full"))
-            yield chunk
 
+    monkeypatch.setattr(preparing, "share_out", failing_after_each_new_chunk)
     for _ in range(30):
         try:
-            prepare(site, exam, failing_after_each_new_chunk)
+            prepare(site, exam)
         except OperationalError:
             states.append(teacher.get(f"/exams/{exam['id']}")["status"])
 
