@@ -1,12 +1,15 @@
 """Connections and transactions that behave alike on SQLite and Postgres.
 
-A session reads from one snapshot and takes no lock. Changes go inside `writing`.
+A session reads from one snapshot and takes no lock. Changes go inside `writing`, or through
+`patiently` if they may need a model or a forecast.
 """
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, nullcontext
+from threading import Lock
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.dialects import postgresql, sqlite
@@ -15,6 +18,12 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session, sessionmaker
 
 SQLITE_BUSY_SECONDS = 30
+MOST_STEPS_OUT = 3
+"""For one need. Past that, others change what it rests on faster than it is worked out."""
+
+Result = TypeVar("Result")
+
+_sqlite_writers: dict[URL, Lock] = {}
 
 
 def connect(url: URL) -> Engine:
@@ -70,7 +79,9 @@ def is_passing(error: Exception) -> bool:
 
 
 def session_factory(engine: Engine) -> sessionmaker[Session]:
-    return sessionmaker(engine, expire_on_commit=False)
+    sessions = sessionmaker(engine, expire_on_commit=False)
+    event.listen(sessions, "after_flush", lambda db, _context: db.info.update(has_changed=True))
+    return sessions
 
 
 def is_writing(db: Session) -> bool:
@@ -90,16 +101,73 @@ def writing(db: Session) -> Iterator[None]:
     is_sqlite = db.get_bind().dialect.name == "sqlite"
     # On Postgres, writers queue on a row lock and must then see what the last one wrote.
     options = {"writes": True} if is_sqlite else {"isolation_level": "READ COMMITTED"}
-    db.info["writing"] = True
+    with _in_line(db.get_bind().engine.url) if is_sqlite else nullcontext():
+        db.info.update(writing=True, has_changed=False, touched=set())
+        try:
+            db.connection(execution_options=options)
+            yield
+            db.commit()
+        except BaseException:
+            db.rollback()
+            raise
+        finally:
+            db.info.update(writing=False, touched=set())
+
+
+@contextmanager
+def _in_line(url: URL) -> Iterator[None]:
+    """SQLite's own waiting is a poll, which can miss every gap between a big upload's steps."""
+    line = _sqlite_writers.setdefault(url, Lock())
+    if not line.acquire(timeout=SQLITE_BUSY_SECONDS):
+        raise PoolTimeout("Another change has kept the database locked.")
     try:
-        db.connection(execution_options=options)
         yield
-        db.commit()
-    except BaseException:
-        db.rollback()
-        raise
     finally:
-        db.info["writing"] = False
+        line.release()
+
+
+class _SteppingOut(BaseException):
+    def __init__(self, work: Callable[[], object]) -> None:
+        self.work = work
+
+
+def patiently(db: Session, change: Callable[[], Result]) -> Result:
+    """`change` inside `writing`. Where it would `step_out`, it is undone and later run again."""
+    if is_writing(db):
+        return change()
+    needs = Counter[Hashable]()
+    while True:
+        db.info["needs"] = needs
+        try:
+            with writing(db):
+                return change()
+        except _SteppingOut as out:
+            work = out.work
+        finally:
+            del db.info["needs"]
+        work()
+
+
+def has_changed(db: Session) -> bool:
+    """Whether the change under way has added or altered a row that it had loaded."""
+    return bool(db.info.get("has_changed") or db.new or db.dirty)
+
+
+def is_overtaken(db: Session) -> bool:
+    """Whether the change under way has given up stepping out, and now does its work in the lock."""
+    return any(times > MOST_STEPS_OUT for times in db.info.get("needs", {}).values())
+
+
+def may_step_out(db: Session) -> bool:
+    return "needs" in db.info and not is_overtaken(db)
+
+
+def step_out(db: Session, need: Hashable, work: Callable[[], object]) -> None:
+    """Call before slow work. Inside `patiently`, it leaves the lock, and `work` fills the cache."""
+    if may_step_out(db):
+        db.info["needs"][need] += 1
+        if not is_overtaken(db):
+            raise _SteppingOut(work)
 
 
 def stop_reading(db: Session) -> None:

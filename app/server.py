@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import tempfile
 import time
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -56,6 +57,10 @@ def _start(settings: Settings, *, needs_postgres: bool) -> Engine:
             "On SQLite, plain `markbound serve` runs the jobs itself."
         )
     start_logging()
+    # A query gives way to other threads for each row. By default a busy one then runs for 5 ms.
+    sys.setswitchinterval(0.0002)
+    # A search for garbage stops every thread, and a big file's rows would set off hundreds.
+    gc.set_threshold(50_000, 20, 20)
     if settings.encoder == "none":
         # Older exams may still name one, which is then taken from the disk or not at all.
         os.environ["HF_HUB_OFFLINE"] = "1"

@@ -27,6 +27,10 @@ from app.points import from_units, to_units
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
+Ref = tuple[type, int]
+"""A row's class and id."""
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 
@@ -99,6 +103,10 @@ class Numbered(Base):
     __abstract__ = True
 
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+    @property
+    def ref(self) -> Ref:
+        return type(self), self.id
 
     @classmethod
     def __table_cls__(cls, *args: Any, **kwargs: Any) -> Table:

@@ -19,6 +19,7 @@ from app.db import connect
 from app.exams.models import Exam, Prompt
 from app.migrate import migrate
 from app.settings import Settings
+from tests.support.lock_guard import slow_work_under_lock
 from tests.support.postgres import Postgres
 from tests.support.site import Site
 
@@ -63,7 +64,15 @@ def settings(request, tmp_path, migrated_sqlite):
 
 
 @pytest.fixture
-def site_with(settings, monkeypatch):
+def under_lock():
+    """Fails any test of a site that fits, embeds or forecasts while it holds the write lock."""
+    with slow_work_under_lock() as cases:
+        yield cases
+    assert not [stack for stack, was_forced in cases if not was_forced]
+
+
+@pytest.fixture
+def site_with(settings, monkeypatch, under_lock):
     """Makes a site with some settings changed. Several share a database, as replicas do."""
     quick = PasswordHash([Argon2Hasher(time_cost=1, memory_cost=64)])
     monkeypatch.setattr(accounts, "passwords", quick)

@@ -15,7 +15,7 @@ from starlette.datastructures import UploadFile
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.models import AnsweredCall
-from app.db import upsert, writing
+from app.db import patiently, upsert
 from app.errors import Invalid
 from app.tables import now
 from app.web.context import Db
@@ -35,7 +35,8 @@ class OneTimeCall:
 
     def run(self, reply_type: type[Reply], action: Callable[[], Reply]) -> Reply:
         """Commit `action` and its reply together, or return the reply that it gave before."""
-        with writing(self.db):
+
+        def once() -> Reply:
             if self.key is None:
                 return action()
             call = self._claim(self.key)
@@ -46,6 +47,8 @@ class OneTimeCall:
             if not call.reply:
                 call.reply = action().model_dump_json()
             return reply_type.model_validate_json(call.reply)
+
+        return patiently(self.db, once)
 
     def _claim(self, key: str) -> AnsweredCall:
         self.db.execute(delete(AnsweredCall).where(AnsweredCall.created_at < now() - KEY_LIFETIME))

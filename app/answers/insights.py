@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.models import Exam, Prompt
 from app.exams.rubrics import Item
 from app.exams.scales import Level
@@ -87,8 +87,9 @@ def _shares(marks: PromptMarks) -> Shares:
 def mistakes_of(db: Session, caller: Caller, exam: Exam, prompt: Prompt) -> list[Mistake]:
     """The largest groups of similar answers that fell short of the top level."""
     (marks,) = prompt_marks_for(db, caller, exam, [prompt])
-    slot, version = ("mistakes", prompt.id), marks.sheet.version
-    return remember(slot, version, lambda: _Mistakes(_group(db, marks))).groups
+    slot, version = ("mistakes", prompt.ref), marks.sheet.version
+    group, is_long = lambda: _Mistakes(_group(db, marks)), marks.hand.roster.is_large
+    return remember_slow(db, slot, version, group, is_long=is_long).groups
 
 
 def _group(db: Session, marks: PromptMarks) -> list[Mistake]:

@@ -229,7 +229,7 @@ def _proposals(
     if (sheet.level[places] != NO_LEVEL).all():
         return sheet.level[places], sheet.probabilities[places] @ shares, True
     guesses = remember(
-        ("first guess", prompt.id),
+        ("first guess", prompt.ref),
         (hand.pool_version, hand.readings_version),
         lambda: promise(
             roster.texts, roster.counts, hints_of(prompt).references, readings, points.tolist()

@@ -173,7 +173,7 @@ def _fold(text: str) -> str:
 def _holding(marks: PromptMarks, terms: Sequence[str]) -> Flags:
     roster = marks.hand.roster
     texts = remember(
-        ("folded", marks.prompt.id),
+        ("folded", marks.prompt.ref),
         marks.hand.pool_version,
         lambda: _Folded([_fold(text) for text in roster.texts]),
     ).texts

@@ -91,7 +91,7 @@ def _pairs(prompt: Prompt, hand: HandMarks) -> Ints:
         )
         return places[np.array([pair[:2] for pair in copies], np.int64).reshape(-1, 2)]
 
-    return remember(("slips", prompt.id), hand.version, find)
+    return remember(("slips", prompt.ref), hand.version, find)
 
 
 def list_again(db: Session, exam: Exam, response_ids: tuple[int, int]) -> None:

@@ -38,7 +38,7 @@ def spellings_of(
         )
         return _Written([texts.get(one) or "" for one in roster.response.tolist()])
 
-    texts = remember(("written", prompt.id), roster.response.tobytes(), load).texts
+    texts = remember(("written", prompt.ref), roster.response.tobytes(), load).texts
     by_key = defaultdict(list)
     for place in twins.tolist():
         by_key[twin_key(texts[place], case_sensitive=True)].append(place)

@@ -21,9 +21,8 @@ from app.audits.service import MAX_SIZE
 from app.audits.sizes import Sizes, sizes_for
 from app.db import writing
 from app.exams.models import Exam
-from app.exams.service import exam_for, prompts_of
+from app.exams.service import exam_for
 from app.marks.models import SampleStatus
-from app.marks.reading import mark_ahead
 from app.queues.api.teach import NEXT_CARD, CardOut, next_card
 from app.scoring.audit.bounds import CONFIDENCE, Standing, Unit
 from app.scoring.audit.signoff import Measure
@@ -162,7 +161,7 @@ def retrain(db: Db, caller: TokenHolder, exam_id: Id) -> None:
 @router.post("/exams/{exam_id}/audits", status_code=201)
 def start_audit(db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: AuditIn) -> AuditOut:
     """Freeze the marks and draw a random sample. You see no mark until it is graded."""
-    mark_ahead(db, prompts_of(db, exam := exam_for(db, caller, exam_id, Can.RUN_CHECKS)))
+    exam = exam_for(db, caller, exam_id, Can.RUN_CHECKS)
 
     def start() -> AuditOut:
         audit = service.start_audit(db, caller, exam_id, body.size, body.unit, body.prompt)

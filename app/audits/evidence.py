@@ -4,12 +4,12 @@ Nothing here is for showing. `findings` and `report` turn it into what an audit 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from app.exams.models import Exam
+from app.lazy import cached_property
 from app.marks.exam_marks import ExamMarks
 from app.marks.machine import live_marks
 from app.marks.pins import pinned_marks

@@ -12,7 +12,7 @@ from app.audits.evidence import Frozen, frozen_by, judged_at
 from app.audits.models import Audit
 from app.audits.service import audits_of, order_of, position_of, unfinished, unit_of
 from app.audits.verdicts import CheckVerdict, verdict_of
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.cohort import Cohort
 from app.exams.models import Exam
 from app.marks.blindness import is_blind
@@ -73,7 +73,9 @@ def findings_for(
         return []
     current = marks or marks_to_forecast(db, caller, exam)
     version = (current.version, *((one.id, one.sample.freeze.ended_at) for one in closed))
-    figures = remember(("findings", exam.id), version, lambda: _figures(db, exam, closed, current))
+    figures = remember_slow(
+        db, ("findings", exam.ref), version, lambda: _figures(db, exam, closed, current)
+    )
     findings = []
     for audit in done:
         wrong, _, standing, *_ = figures[audit.id]

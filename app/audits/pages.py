@@ -5,17 +5,14 @@ from typing import Annotated, Any
 from fastapi import Form, Request, Response
 
 from app.accounts.auth import SignedIn
-from app.accounts.permissions import Can
 from app.audits import service
 from app.audits.findings import best, findings_for
 from app.audits.humans import FEWEST_PAIRS
 from app.audits.queue import AuditQueue
 from app.audits.report import report_for
 from app.audits.service import MAX_SIZE
-from app.db import writing
-from app.exams.service import exam_for, prompts_of
+from app.db import patiently, writing
 from app.marks.models import Grade
-from app.marks.reading import mark_ahead
 from app.queues.pages.card import add_queue_pages
 from app.scoring.audit.bounds import Unit
 from app.scoring.audit.signoff import SMALLEST_GROUP
@@ -44,9 +41,9 @@ def start(
     size: Annotated[int, Form(ge=1, le=MAX_SIZE)],
     scope: Annotated[Scope, Form()] = "response",
 ) -> Response:
-    mark_ahead(db, prompts_of(db, exam_for(db, caller, exam_id, Can.RUN_CHECKS)))
-    with writing(db):
-        audit = service.start_audit(db, caller, exam_id, size, *unit_and_prompt(scope))
+    audit = patiently(
+        db, lambda: service.start_audit(db, caller, exam_id, size, *unit_and_prompt(scope))
+    )
     return redirect(request, f"/audits/{audit.id}/grade")
 
 
@@ -70,8 +67,7 @@ def report(request: Request, db: Db, caller: SignedIn, audit_id: Id) -> Response
 
 @router.post("/audits/{audit_id}/abandon")
 def abandon(request: Request, db: Db, caller: SignedIn, audit_id: Id) -> Response:
-    with writing(db):
-        exam, _ = service.abandon(db, caller, audit_id)
+    exam, _ = patiently(db, lambda: service.abandon(db, caller, audit_id))
     return redirect(request, f"/exams/{exam.id}/check", "The check was abandoned.")
 
 

@@ -8,7 +8,7 @@ from app.accounts.access import Caller
 from app.accounts.permissions import Can
 from app.audits.models import Audit
 from app.audits.service import audit_for
-from app.db import writing
+from app.db import patiently
 from app.exams.models import Response
 from app.exams.service import lock_exam
 from app.grading.freezing import finish_if_graded, join_auditors
@@ -54,7 +54,7 @@ class AuditQueue(Queue):
     def next_id(self, avoid: Ints) -> int | None:
         waiting = self.waiting()
         if self.is_open and len(waiting) == 0:
-            self._close()
+            patiently(self.db, self._close)
         waiting = waiting[~np.isin(waiting, self.with_twins(avoid))]
         return int(waiting[0]) if self.takes_grades and len(waiting) else None
 
@@ -65,8 +65,7 @@ class AuditQueue(Queue):
 
     def _close(self) -> None:
         """No grade will close a sample whose last responses an upload has replaced."""
-        with writing(self.db):
-            lock_exam(self.db, self.exam.id)
-            self.db.refresh(self.audit.sample)
-            if self.is_open:
-                finish_if_graded(self.db, self.caller, self.exam, self.audit.sample)
+        lock_exam(self.db, self.exam.id)
+        self.db.refresh(self.audit.sample)
+        if self.is_open:
+            finish_if_graded(self.db, self.caller, self.exam, self.audit.sample)

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from app.audits.comparison import compared_in
 from app.audits.models import Audit
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.models import Exam, Prompt
 from app.exams.overall import OverallRule, standard_of
 from app.marks.exam_marks import ExamMarks
@@ -59,7 +59,7 @@ def verdict_of(
     db: Session, exam: Exam, marks: ExamMarks, audit: Audit, wrong: int, standing: Standing
 ) -> CheckVerdict:
     version = (audit.sample.graded_freeze_id, audit.population, audit.sample.opened_at)
-    habits = remember(("habits", audit.id), version, lambda: _habits(db, exam, audit))
+    habits = remember_slow(db, ("habits", audit.ref), version, lambda: _habits(db, exam, audit))
     outcome, summary = _outcome(exam, marks, audit, wrong, standing)
     warnings = [_lean_in_words(db, *one) for one in habits.leans]
     if habits.surprised:

@@ -64,7 +64,7 @@ def question_counts(db: Session, exam: Exam) -> dict[int, int]:
 
 
 def cohort_of(db: Session, exam: Exam) -> Cohort:
-    return remember(("cohort", exam.id), exam.cohort_version, lambda: _load(db, exam))
+    return remember(("cohort", exam.ref), exam.cohort_version, lambda: _load(db, exam))
 
 
 def _load(db: Session, exam: Exam) -> Cohort:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.engine.default import DefaultExecutionContext
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column, object_session, relationship
 
 from app.accounts.models import Course
 from app.exams.rubrics import Rubric
@@ -135,7 +135,15 @@ class Prompt(Numbered):
                 return None
         return level
 
+    @property
+    def is_touched(self) -> bool:
+        """By the change under way, so that its version exists nowhere else yet."""
+        db = object_session(self)
+        return db is not None and self.id in db.info.get("touched", ())
+
     def touch(self, *, pool: bool = False) -> None:
+        if db := object_session(self):
+            db.info.get("touched", set()).add(self.id)
         self.version = random_stamp()
         if pool:
             self.pool_version = random_stamp()

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from app.errors import Invalid
 from app.exams.scales import Scale, plain_scale
+from app.lazy import cached_property
 from app.points import MAX_LEVELS, MAX_POINTS, from_units, to_units
 from app.scoring.arrays import NO_LEVEL, Ints
 from app.scoring.tally import MAX_ITEMS, Tally, TooManySums

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
 from typing import TypeVar
 
 from app.formats.errors import Ambiguous, Choice, listed, quoted
@@ -14,6 +13,7 @@ from app.formats.report import Report
 from app.formats.roster import Roster
 from app.formats.tables import Row
 from app.formats.times import parse_time, parse_worded_time, possible_orders, time_stamp
+from app.lazy import cached_property
 
 _Rank = TypeVar("_Rank", int, datetime)
 _Ties = list[list[Row]]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from app.formats import limits
 from app.formats.decoding import CODE_PAGES, decode
@@ -12,6 +11,7 @@ from app.formats.grid import Grid, Row, check_size, header_position
 from app.formats.names import column_key, tidy
 from app.formats.web_pages import is_web_page, read_web_page
 from app.formats.workbooks import is_workbook, read_workbook
+from app.lazy import cached_property
 
 __all__ = ["Row", "Table", "choose_table", "read_table", "read_tables"]
 

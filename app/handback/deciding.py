@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from decimal import Decimal
-from functools import cached_property
 
 import numpy as np
 from sqlalchemy import Select, select
@@ -17,6 +16,7 @@ from app.grading.grades import give_one
 from app.grading.verdicts import Verdict, covered_by, require_current
 from app.handback.models import RegradeRequest
 from app.handback.requests import in_state, requests_for
+from app.lazy import cached_property
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.models import Grade, Kind
 from app.marks.reading import marks_for, prompt_marks_for

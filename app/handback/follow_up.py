@@ -63,7 +63,7 @@ class FollowUp(DecisionQueue):
         """For each response, how many students a look is expected to put right; 0 if too few."""
         released = self._released[prompt.id]
         version = (hand.version, released.version)
-        return remember(("follow-up", prompt.id), version, lambda: self._weigh(prompt, hand))
+        return remember(("follow-up", prompt.ref), version, lambda: self._weigh(prompt, hand))
 
     def _weigh(self, prompt: Prompt, hand: HandMarks) -> Floats:
         db, roster = self.db, hand.roster

@@ -4,24 +4,22 @@ A handout holds plain values, so a template can't reach a flag, a grader or a li
 """
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from functools import cached_property
-from threading import Lock
 from typing import Literal
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import recall, remember
+from app.caching import remember_slow
 from app.exams.models import Exam, Prompt, Response
 from app.exams.rubrics import Outcome
 from app.exams.service import prompts_of
 from app.handback.models import Terms
 from app.handback.passes import Holder
+from app.lazy import cached_property
 from app.marks.exam_marks import ExamMarks
 from app.marks.pins import pinned_marks
 from app.marks.sheets import Sheet
@@ -42,7 +40,6 @@ _MARKERS: dict[Source, Marker] = {
     Source.RULE: "rule",
     Source.NONE: "nobody",
 }
-_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -131,10 +128,7 @@ def own_handout(db: Session, holder: Holder, terms: Terms) -> Handout | None:
         marks = pinned_marks(db, release.freeze_id)
         return Stack.of(db, released_edition(db, exam, release, marks))
 
-    slot, version = ("handouts", exam.id), (release.id, release.stamp)
-    # A class arrives together, and would else load the release once for each student.
-    with nullcontext() if recall(slot, version) else _loading:
-        stack = remember(slot, version, load)
+    stack = remember_slow(db, ("handouts", exam.ref), (release.id, release.stamp), load)
     if (position := stack.positions.get(holder.student.id)) is None:
         return None
     return next(iter(handouts(db, exam, release, stack, terms, [position])), None)

@@ -39,7 +39,7 @@ def former_twins(db: Session, prompt: Prompt) -> dict[int, list[int]]:
                     by_text[key].append(response_id)
         return FormerTwins(groups)
 
-    return remember(("former twins", prompt.id), prompt.pool_version, load).groups
+    return remember(("former twins", prompt.ref), prompt.pool_version, load).groups
 
 
 def with_former_twins(

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from app.exams.cohort import Cohort, Part
 from app.exams.models import Exam
 from app.exams.overall import OverallRule
+from app.lazy import cached_property
 from app.marks.sheets import Sheet
 from app.points import to_units
 from app.scoring import overall

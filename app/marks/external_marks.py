@@ -71,7 +71,7 @@ def evidence_of(db: Session, prompt: Prompt, hand: HandMarks) -> Evidence:
         human = np.where(drawn & (roster.predicted != NO_LEVEL), hand.level, NO_LEVEL)
         return Evidence(roster.predicted, human, *_past(db, prompt))
 
-    return remember(("evidence", prompt.id), hand.version, load)
+    return remember(("evidence", prompt.ref), hand.version, load)
 
 
 def _past(db: Session, prompt: Prompt) -> tuple[Ints, Ints, Ints]:

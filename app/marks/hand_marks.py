@@ -2,21 +2,26 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, cast
 
 import numpy as np
 from sqlalchemy import ColumnElement, Select, bindparam, exists, select
 from sqlalchemy.orm import Session, aliased
 
-from app.caching import keep, recall
+from app.caching import recall, remember
+from app.db import may_step_out, step_out
 from app.exams.carrying import carrier_of
 from app.exams.models import Exam, Prompt, Response
+from app.lazy import cached_property
 from app.marks.capitals import with_former_twins
 from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import Given, Resolution, resolve
-from app.marks.roster import roster_of
+from app.marks.roster import is_roster_loaded, roster_of
 from app.scoring.arrays import Ints
+from app.turns import one_at_a_time
+
+QUICK_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -64,18 +69,31 @@ def kept_grades(exam: Exam, kind: Kind) -> Select[Grade]:
 
 
 def hand_marks(db: Session, prompt: Prompt) -> HandMarks:
-    if found := recall(("hand", prompt.id), prompt.version):
+    slot = ("hand", prompt.ref)
+    if found := recall(slot, prompt.version):
         return cast(HandMarks, found)
-    # The version and the grades must come from the same moment.
-    db.flush()
-    db.refresh(prompt)
-    marks = HandMarks(
-        **vars(_resolved(db, prompt, is_kept())),
-        version=prompt.version,
-        pool_version=prompt.pool_version,
-        readings_version=prompt.readings_version,
-    )
-    return keep(("hand", prompt.id), prompt.version, marks)
+    if may_step_out(db) and not prompt.is_touched and _is_slow_to_load(db, prompt):
+        step_out(db, slot, lambda: hand_marks(db, prompt))
+
+    def load() -> HandMarks:
+        return HandMarks(
+            **vars(_resolved(db, prompt, is_kept())),
+            version=prompt.version,
+            pool_version=prompt.pool_version,
+            readings_version=prompt.readings_version,
+        )
+
+    with one_at_a_time(db, slot):
+        # The version and the grades must come from the same moment.
+        db.flush()
+        db.refresh(prompt)
+        return remember(slot, prompt.version, load)
+
+
+def _is_slow_to_load(db: Session, prompt: Prompt) -> bool:
+    table = Grade if is_roster_loaded(prompt) else Response
+    past_the_few = select(table.id).filter_by(prompt_id=prompt.id).offset(QUICK_ROWS).limit(1)
+    return db.scalar(past_the_few) is not None
 
 
 def hand_marks_as_of(db: Session, prompt: Prompt, grade_id: int) -> Resolution:

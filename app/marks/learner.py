@@ -2,12 +2,13 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import remember
-from app.db import stop_reading
+from app.caching import recall, remember_slow
+from app.db import step_out, stop_reading
 from app.exams.models import Prompt, Response
 from app.marks.embeddings import embeddings_for
 from app.marks.hand_marks import HandMarks
@@ -54,7 +55,10 @@ def language_sample(db: Session, prompt: Prompt) -> list[str]:
 
 
 def learner_of(db: Session, prompt: Prompt, hand: HandMarks) -> Learner:
-    return remember(("learner", prompt.id), hand.pool_version, lambda: _learner(db, prompt, hand))
+    slot, build = ("learner", prompt.ref), partial(_learner, db, prompt, hand)
+    if recall(slot, hand.pool_version) is None:
+        step_out(db, slot, lambda: learner_of(db, prompt, hand))
+    return remember_slow(db, slot, hand.pool_version, build, is_long=hand.roster.is_large)
 
 
 def pool_of(db: Session, prompt: Prompt, hand: HandMarks) -> Pool:

@@ -8,8 +8,8 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import keep, recall
-from app.db import stop_reading, writing
+from app.caching import recall, remember
+from app.db import step_out, stop_reading, writing
 from app.exams.cohort import cohort_of
 from app.exams.models import Exam, Prompt
 from app.exams.overall import rule_of
@@ -32,15 +32,24 @@ from app.scoring.learner.model import Model, Prediction, fit
 from app.scoring.learner.pool import EVERY_ROW, Rows
 from app.scoring.learner.ticks import Ticked, Ticker
 from app.tables import random_stamp
+from app.turns import LONG, one_at_a_time
 
 
 def sheet_of(db: Session, prompt: Prompt) -> Sheet:
-    slot = ("sheet", prompt.id)
+    slot, exam_id = ("sheet", prompt.ref), prompt.exam_id
     if found := recall(slot, prompt.version):
         return cast(Sheet, found)
+    if not prompt.is_touched:
+        # All at once, since a change that needs one sheet mostly needs the exam's.
+        step_out(db, ("sheets", exam_id), lambda: live_marks(db, db.get_one(Exam, exam_id)))
     hand = hand_marks(db, prompt)
+    with one_at_a_time(db, slot):
+        return remember(slot, hand.version, lambda: _stored_or_made(db, prompt, hand))
+
+
+def _stored_or_made(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     if sheet_id := stored_id(db, prompt.id, hand.version):
-        return keep(slot, hand.version, load_sheet(db, sheet_id, hand.version))
+        return load_sheet(db, sheet_id, hand.version)
     sheet = _mark(db, prompt, hand)
     with writing(db):
         lock_exam(db, prompt.exam_id)
@@ -49,7 +58,7 @@ def sheet_of(db: Session, prompt: Prompt) -> Sheet:
             sheet = load_sheet(db, sheet_id, hand.version)
         elif db.scalar(select(Prompt.version).where(Prompt.id == prompt.id)) == hand.version:
             store_sheet(db, sheet)
-    return keep(slot, hand.version, sheet)
+    return sheet
 
 
 def _sheets_to_follow(db: Session, prompt: Prompt, hand: HandMarks) -> tuple[list[Sheet], bool]:
@@ -222,14 +231,25 @@ def live_marks(db: Session, exam: Exam) -> ExamMarks:
 
 def model_of(db: Session, prompt: Prompt, hand: HandMarks) -> Model:
     learner = learner_of(db, prompt, hand)
-    latest = learner.latest
-    if latest is None or latest[0] != hand.model_key:
-        readings = readings_of(db, prompt, hand)
-        stop_reading(db)
-        points = [float(level.points) for level in prompt.scale]
-        model = fit(learner.pool, hand.taught_rows, hand.taught_levels, points, readings)
-        learner.latest = latest = (hand.model_key, model)
+    if (latest := learner.latest) and latest[0] == hand.model_key:
+        return latest[1]
+    step_out(db, ("model", prompt.id), lambda: _predict_ahead(db, prompt, hand))
+    with one_at_a_time(db, ("model", prompt.id)):
+        if (latest := learner.latest) is None or latest[0] != hand.model_key:
+            readings = readings_of(db, prompt, hand)
+            points = [float(level.points) for level in prompt.scale]
+            stop_reading(db)
+            # A refit finds most of its work done, and a teacher is waiting for it.
+            with LONG.turn(db, needed=latest is None and hand.roster.is_large):
+                model = fit(learner.pool, hand.taught_rows, hand.taught_levels, points, readings)
+            learner.latest = latest = (hand.model_key, model)
     return latest[1]
+
+
+def _predict_ahead(db: Session, prompt: Prompt, hand: HandMarks) -> None:
+    marker = ticker_of(db, prompt, hand) or model_of(db, prompt, hand)
+    if marker.ready:
+        marker.predict()
 
 
 def ticker_of(
@@ -239,10 +259,11 @@ def ticker_of(
     if (rubric := prompt.rubric) is None:
         return None
     model, learner = model_of(db, prompt, hand), learner_of(db, prompt, hand)
-    ticker = learner.ticker
-    if ticker is None or ticker.of_totals is not model:
-        rows = np.array(list(hand.taught_ticks), np.int64)
-        ticks = as_array(list(hand.taught_ticks.values()), len(rubric.items))
-        scale = [to_units(level.points) for level in prompt.scale]
-        learner.ticker = ticker = Ticker(model, rows, ticks, rubric.tally, scale)
+    with one_at_a_time(db, ("model", prompt.id)):
+        ticker = learner.ticker
+        if ticker is None or ticker.of_totals is not model:
+            rows = np.array(list(hand.taught_ticks), np.int64)
+            ticks = as_array(list(hand.taught_ticks.values()), len(rubric.items))
+            scale = [to_units(level.points) for level in prompt.scale]
+            learner.ticker = ticker = Ticker(model, rows, ticks, rubric.tally, scale)
     return ticker if ticker.ready or even_unready else None

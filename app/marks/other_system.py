@@ -69,7 +69,7 @@ class ExternalMarks:
         ]
         version = (self.exam.seed, hash(np.concatenate(parts).astype(np.int32).tobytes()))
         fitted = remember(
-            ("calibration", self.exam.id),
+            ("calibration", self.exam.ref),
             version,
             lambda: _Fitted(calibrate(self._history(), scales)),
         )

@@ -68,7 +68,7 @@ def readings_of(db: Session, prompt: Prompt, hand: HandMarks) -> list[Readings]:
         each = (_load(db, prompt, hand.roster, reader) for reader in readers_of(db, prompt))
         return _Loaded(one for one in each if one is not None)
 
-    return remember(("readings", prompt.id), (hand.pool_version, hand.readings_version), load)
+    return remember(("readings", prompt.ref), (hand.pool_version, hand.readings_version), load)
 
 
 def rows_of(roster: Roster, response_ids: Sequence[int]) -> Ints:

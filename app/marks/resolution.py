@@ -8,13 +8,13 @@ leaves a rubric item unjudged gives no mark, though its ticks stand.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from app.exams.rubrics import Ticks, as_array, keeps
+from app.lazy import cached_property
 from app.marks.models import Kind, Scope
 from app.marks.roster import NO_PLACE, NO_ROW, Roster
 from app.points import to_units

@@ -4,18 +4,18 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import remember
+from app.caching import recall, remember
 from app.exams.carrying import carrier_of
 from app.exams.keys import marker_of
 from app.exams.models import Example, Prompt, Response
 from app.exams.rubrics import Ticks
+from app.lazy import cached_property
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
 from app.scoring.text.twins import twin_key
 
@@ -64,6 +64,11 @@ class Roster:
     def nbytes(self) -> int:
         return 25 * self.response.nbytes + sum(map(sys.getsizeof, self.texts))
 
+    @property
+    def is_large(self) -> bool:
+        """Whether a model of it can take seconds to make: from some 2,000 answers on."""
+        return self.nbytes > 1 << 20
+
     def rows_with(self, responses: Flags) -> Flags:
         """The groups of twins that hold at least one of the flagged responses."""
         return (
@@ -84,9 +89,13 @@ def twins_among(response: Ints, group: Ints, ids: ArrayLike) -> Flags:
     return np.isin(group, group[np.isin(response, ids)])
 
 
+def is_roster_loaded(prompt: Prompt) -> bool:
+    return recall(("roster", prompt.ref), prompt.pool_version) is not None
+
+
 def roster_of(db: Session, prompt: Prompt) -> Roster:
     """`prompt` must come from the session's present transaction."""
-    return remember(("roster", prompt.id), prompt.pool_version, lambda: _load(db, prompt))
+    return remember(("roster", prompt.ref), prompt.pool_version, lambda: _load(db, prompt))
 
 
 def _load(db: Session, prompt: Prompt) -> Roster:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from app.arrays import pack, unpack
 from app.caching import remember
 from app.exams.rubrics import UNJUDGED, Outcome, Rubric, as_ticks
 from app.exams.scales import Level, Scale, level_of
+from app.lazy import cached_property
 from app.marks.models import FrozenSheet, StoredSheet
 from app.points import from_units
 from app.scoring.arrays import NO_LEVEL, Flags, Ints
@@ -137,7 +138,7 @@ def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:
             **arrays,
         )
 
-    return remember(("stored sheet", sheet_id), version, load)
+    return remember(("stored sheet", (StoredSheet, sheet_id)), version, load)
 
 
 def stored_id(db: Session, prompt_id: int, version: int) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.models import Exam
 from app.exams.overall import standard_of
 from app.marks.exam_marks import ExamMarks, fingerprint
@@ -26,6 +26,11 @@ class Trust:
     case: Case
     risk: Risk | None
     """None until every answer has a mark: before that, nothing can be forecast."""
+
+    @property
+    def is_large(self) -> bool:
+        """Whether rehearsing its review can take seconds."""
+        return len(self.case.table.response) > 20_000
 
     @property
     def nbytes(self) -> int:
@@ -50,7 +55,7 @@ def trust_in(
         is_marked = not (table.level == NO_LEVEL).any()
         return Trust(version, case, risk_of(case, standard) if is_marked else None)
 
-    return remember(("trust", exam.id), version, work_out)
+    return remember_slow(db, ("trust", exam.ref), version, work_out)
 
 
 def checked_in(db: Session, sample: BlindSample) -> tuple[ExamMarks, Checked]:

@@ -1,6 +1,5 @@
 """Where an exam stands, and the one thing to do next."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy.orm import Session
@@ -15,6 +14,7 @@ from app.audits.verdicts import unit_for_standard
 from app.exams.models import Exam
 from app.exams.service import prompts_of, student_count
 from app.grading.assignments import closed_prompt_ids
+from app.lazy import cached_property
 from app.marks.blindness import is_blind
 from app.marks.exam_marks import fingerprint
 from app.marks.holds import frozen_prompt_ids

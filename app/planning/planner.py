@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.caching import remember
+from app.caching import remember_slow
 from app.errors import Conflict, Invalid
 from app.exams.models import Exam
 from app.exams.overall import standard_of
@@ -35,18 +35,20 @@ class _Rehearsed:
         return 100 * len(self.plan.budgets) * len(self.plan.curves)
 
 
-def _plan(exam: Exam, trust: Trust) -> Plan:
+def _plan(db: Session, exam: Exam, trust: Trust) -> Plan:
     def rehearse() -> _Rehearsed:
         case, stakes = trust.case, stakes_for(trust.risk, standard_of(exam))
         return _Rehearsed(plan(case.table, case.rule, exam.seed, case.other, stakes))
 
-    return remember(("plan", exam.id), trust.version, rehearse).plan
+    return remember_slow(
+        db, ("plan", exam.ref), trust.version, rehearse, is_long=trust.is_large
+    ).plan
 
 
 def forecast_for(db: Session, caller: Caller, exam: Exam) -> Plan | None:
     """None until every answer has a mark: it can't know what teaching will bring."""
     trust = trust_in(db, exam, marks_to_forecast(db, caller, exam))
-    return _plan(exam, trust) if trust.risk else None
+    return _plan(db, exam, trust) if trust.risk else None
 
 
 def grades_for(
@@ -92,7 +94,7 @@ def propose(db: Session, caller: Caller, exam: Exam, grades: int, strategy: str)
         if one.prompt.id not in frozen and one.is_teachable
     }
     trust = trust_in(db, exam, marks)
-    split = propose_split(marks.table, marks.rule, _plan(exam, trust), grades, gains, strategy)
+    split = propose_split(marks.table, marks.rule, _plan(db, exam, trust), grades, gains, strategy)
     teaching = [(one, more) for one, more in zip(progress, split.teaching, strict=True) if more]
     return Proposal(teaching, split.review, split.audit, split.expected if trust.risk else None)
 

@@ -6,15 +6,16 @@ from sqlalchemy import CompoundSelect, delete, or_, select, union, update
 from sqlalchemy.orm import Session
 
 from app.accounts.models import AnsweredCall, Membership
-from app.exams.models import Embedding, Exam, Example, Prompt, Response
+from app.exams.models import Embedding, Exam, Example, Prompt, Response, Student
 from app.exams.service import lock_exam
 from app.grading.models import ReusableComment
 from app.handback.models import RegradeRequest, SavedReply
 from app.marks.embeddings import digest_of
-from app.marks.models import Grade
+from app.marks.models import Grade, StoredSheet
 from app.record.models import Event
 from app.releases.models import Decision, GradebookFile, ReleasedComment
 from app.scoring.text.twins import twin_key
+from app.tables import Ref
 from app.uploads.models import Upload
 
 
@@ -96,3 +97,16 @@ def void_kept_replies(db: Session, exam: Exam) -> None:
     )
     theirs = update(AnsweredCall).where(AnsweredCall.user_id.in_(people))
     db.execute(theirs.values(fingerprint="", reply=""))
+
+
+def remembered_rows(db: Session, exam: Exam, attempts: Sequence[Student]) -> set[Ref]:
+    """Those whose entries in the cache may hold the student's words or marks."""
+    examples = [example for one in attempts for example in examples_from(db, one.id)]
+    reusing = Prompt.id.in_({example.prompt_id for example in examples})
+    prompts = select(Prompt.id).where((Prompt.exam_id == exam.id) | reusing)
+    ids = {
+        Prompt: prompts,
+        StoredSheet: select(StoredSheet.id).join(Prompt).where(Prompt.exam_id == exam.id),
+        Upload: select(Upload.id).filter_by(course_id=exam.course_id),
+    }
+    return {exam.ref, *((table, one) for table, some in ids.items() for one in db.scalars(some))}

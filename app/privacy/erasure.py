@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, courses_owned_by
 from app.accounts.permissions import Can
-from app.caching import forget_everything
+from app.caching import forget
 from app.db import writing
 from app.errors import Conflict
 from app.exams.models import Exam, Response, Student
@@ -66,12 +66,13 @@ def erase(db: Session, caller: Caller, student_id: int, *, end_freeze: bool) -> 
     with writing(db):
         exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
         _require_erasable(consequences(db, exam, student), end_freeze)
+        remembered = copies.remembered_rows(db, exam, attempts_of(db, student))
         # The first attempt goes last, since the others refer to it.
         for attempt_id in [attempt.id for attempt in reversed(attempts_of(db, student))]:
             _erase(db, exam, attempt_id)
         forget_unmatched(db, exam)
         note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
-    forget_everything()
+    forget(remembered)
     scrub_files(db)
     return exam
 

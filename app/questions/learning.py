@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import numpy as np
 from sqlalchemy.orm import Session
 
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.keys import suggestion_for
 from app.exams.scales import Level
 from app.marks.hand_marks import HandMarks
@@ -46,7 +46,8 @@ def curve_of(db: Session, marks: PromptMarks) -> list[CurvePoint]:
     def draw() -> _Curve:
         return _Curve(learning_curve(marks.model(db)))
 
-    return remember(("curve", marks.prompt.id), marks.hand.model_key, draw).points
+    slot, hand = ("curve", marks.prompt.ref), marks.hand
+    return remember_slow(db, slot, hand.model_key, draw, is_long=hand.roster.is_large).points
 
 
 def level_shares(hand: HandMarks, sheet: Sheet) -> list[LevelShare]:

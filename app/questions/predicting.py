@@ -73,7 +73,7 @@ def _like_its_twins(marks: PromptMarks, key: str) -> Predicted | None:
     prompt, hand = marks.prompt, marks.hand
     keys = (twin_key(text, case_sensitive=prompt.case_sensitive) for text in hand.roster.texts)
     rows = remember(
-        ("rows by key", prompt.id),
+        ("rows by key", prompt.ref),
         hand.pool_version,
         lambda: _Rows({key: row for row, key in enumerate(keys)}),
     )

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,13 +9,14 @@ from sqlalchemy import Select, bindparam, func, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app.accounts.access import Caller
-from app.db import upsert, writing
+from app.db import patiently, upsert
 from app.errors import Conflict
 from app.exams.models import Exam, Prompt, Response
 from app.exams.rubrics import Ticks, as_ticks
 from app.exams.service import lock_exam, prompts_of
 from app.grading.assignments import closed_prompt_ids
 from app.grading.verdicts import covered_by
+from app.lazy import cached_property
 from app.marks.hand_marks import HandMarks, hand_marks, kept_grades
 from app.marks.models import CLAIM_LIFETIME, Grade, Kind, Offer
 from app.marks.resolution import Given
@@ -184,7 +184,7 @@ class Queue(ABC):
         return list(self.db.scalars(_CLAIMS, asked))
 
     def _claim(self, response_id: int) -> Card | None:
-        with writing(self.db):
+        def claim() -> tuple[Response, HandMarks, int] | None:
             lock_exam(self.db, self.exam.id)
             card_rows = [joinedload(Response.prompt), joinedload(Response.student)]
             response = self.db.get_one(
@@ -199,7 +199,10 @@ class Queue(ABC):
             if place is None or taken[place] or not self.wants_grade(hand)[place]:
                 return None
             self.note_offer(response_id)
-        return self.card_for(response, hand, place)
+            return response, hand, place
+
+        claimed = patiently(self.db, claim)
+        return self.card_for(*claimed) if claimed else None
 
     def note_offer(self, response_id: int) -> None:
         offer = {"kind": self.kind, "offered_at": now(), "skipped": False}

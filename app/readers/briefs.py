@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from app.exams.models import Prompt
 from app.exams.scales import Scale, level_for_blanks
+from app.lazy import cached_property
 from app.marks.readings import Item, items_of
 from app.readers.consent import DATA_ONLY
 from app.readers.server import MALFORMED, Unread, as_data

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from functools import cache, cached_property
+from functools import cache
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ import httpx2
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 
 from app.errors import Unavailable
+from app.lazy import cached_property
 from app.settings import Settings
 from app.tables import now
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.audits.findings import Finding, best, findings_for
 from app.audits.verdicts import CheckVerdict
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.models import Exam
 from app.exams.overall import OverallRule, rule_of, standard_of
 from app.marks.blindness import seal_second_marks
@@ -26,6 +26,7 @@ from app.scoring.review.rehearsal import grades_left
 
 @dataclass(frozen=True)
 class Readiness:
+    db: Session
     exam: Exam
     marks: ExamMarks
     trust: Trust
@@ -91,10 +92,12 @@ class Readiness:
         trust, standard, proved = self.trust, self.standard, self.proved
         if (risk := trust.risk) is None:
             return None
-        return remember(
-            ("path", self.exam.id),
+        return remember_slow(
+            self.db,
+            ("path", self.exam.ref),
             (trust.version, proved),
             lambda: path_to(trust.case, standard, risk, proved=proved),
+            is_long=trust.is_large,
         )
 
     @property
@@ -112,7 +115,7 @@ def readiness_of(db: Session, caller: Caller, exam: Exam) -> Readiness:
     seal_second_marks(db, caller, exam)
     findings = best(findings_for(db, caller, exam, marks))
     return Readiness(
-        exam, marks, trust_in(db, exam, marks), findings, len(unsettled_pairs(db, exam))
+        db, exam, marks, trust_in(db, exam, marks), findings, len(unsettled_pairs(db, exam))
     )
 
 

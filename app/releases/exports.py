@@ -19,11 +19,13 @@ from app.marks.exam_marks import MissingPoints
 from app.readiness.words import ReadyVerdict
 from app.releases.editions import Edition, stored_verdict, verdict_for
 from app.releases.lines import StudentLine, answer_lines, student_lines
+from app.turns import CALLS, LONG
 
 Table = Literal["marks", "totals"]
 Format = Literal["csv", "xlsx"]
 
 UNCHECKED = "No check vouches for the machine’s marks."
+QUICK_ROWS = 2_000
 _OVERALL = ("total", "overall grade", "missing")
 
 
@@ -60,9 +62,12 @@ def export(
         rows = ([*row, released.as_released] for row in sheet.rows)
         sheet = Sheet(sheet.name, [*sheet.header, "verdict"], rows)
     if format == "csv":
-        return Export(f"{name}.csv", CSV_MEDIA_TYPE, csv_chunks(sheet.header, sheet.rows))
+        return Export(
+            f"{name}.csv", CSV_MEDIA_TYPE, CALLS.each(db, csv_chunks(sheet.header, sheet.rows))
+        )
     about = _about(edition, verdict_for(db, caller, edition))
-    return Export(f"{name}.xlsx", XLSX_MEDIA_TYPE, [xlsx_bytes([sheet, about])])
+    with LONG.turn(db, needed=len(edition.marks.table.response) > QUICK_ROWS):
+        return Export(f"{name}.xlsx", XLSX_MEDIA_TYPE, [xlsx_bytes([sheet, about])])
 
 
 def _overall(line: StudentLine) -> tuple[Cell, ...]:

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import NO_LEVEL, Flags, Ints, MarkTable
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.models import User
-from app.caching import remember
+from app.caching import remember_slow
 from app.exams.models import Exam, Prompt
 from app.marks.blindness import refuse_auditor, seal_second_marks
 from app.marks.hand_marks import HandMarks, hand_marks
@@ -78,10 +78,12 @@ def _machine_levels(db: Session, prompt: Prompt, response_ids: list[int]) -> dic
     levels, rows = roster.predicted[places], roster.row[places]
     ours = (levels == NO_LEVEL) & (rows != NO_ROW)
     if ours.any():
-        levels[ours] = remember(
-            ("unseen levels", prompt.id),
+        levels[ours] = remember_slow(
+            db,
+            ("unseen levels", prompt.ref),
             (hand.model_key, rows[ours].tobytes()),
             lambda: _unseen_levels(db, prompt, hand, rows[ours]),
+            is_long=roster.is_large,
         )
     known = levels != NO_LEVEL
     return dict(zip(roster.response[places][known].tolist(), levels[known].tolist(), strict=True))

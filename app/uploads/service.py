@@ -86,7 +86,7 @@ class _Held(NamedTuple):
 
 def file_of(db: Session, upload: Upload) -> AnswerFile:
     """A new exam's file, as its options read it. Showing it and saving it share one reading."""
-    held = recall(("upload", upload.id), upload.version)
+    held = recall(("upload", upload.ref), upload.version)
     if isinstance(held, _Held) and held.file:
         return held.file
     parsed = parsed_of(upload)
@@ -98,7 +98,7 @@ def file_of(db: Session, upload: Upload) -> AnswerFile:
 
 def hold(upload: Upload, file: AnswerFile | None) -> None:
     """Keep it in memory for the next request, or with None let it go."""
-    keep(("upload", upload.id), upload.version, _Held(file))
+    keep(("upload", upload.ref), upload.version, _Held(file))
 
 
 def upload_for(db: Session, caller: Caller, upload_id: int, version: int | None = None) -> Upload:

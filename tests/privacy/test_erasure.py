@@ -178,7 +178,7 @@ def test_releases_and_audits_keep_everyone_elses_marks(teacher, unit, monkeypatc
 
     before, polled = released(), teacher.client.get(f"{home}/scores?release=1").headers["ETag"]
     # As in another process, whose cache nobody empties.
-    monkeypatch.setattr(erasure, "forget_everything", lambda: None)
+    monkeypatch.setattr(erasure, "forget", lambda rows: None)
     body(erase(teacher, exam, gone, end_freeze=True))
 
     expected = [[line for line in lines if line["student"] != gone] for lines in before]

@@ -15,7 +15,7 @@ from app.accounts.permissions import Can
 from app.answers import screens
 from app.answers.matching import likeliest_source
 from app.answers.pages.forms import WholeForm, parse_pick, warning
-from app.db import writing
+from app.db import patiently, writing
 from app.exams.models import Exam, Prompt
 from app.exams.service import exam_for, prompt_for, prompts_of
 from app.grading import grades
@@ -124,9 +124,13 @@ def confirm(
             picks.append(parse_pick(value))
         elif name.startswith("apart") and value:
             picks.append(parse_pick(value, apart=True))
-    with writing(db):
-        exam, prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
-        outcome = screens.confirm(db, caller, exam, prompt, picks, put_off)
+    exam, prompt = prompt_for(db, caller, prompt_id, Can.GRADE)
+    outcome = patiently(
+        db,
+        lambda: screens.confirm(
+            db, caller, *prompt_for(db, caller, prompt_id, Can.GRADE), picks, put_off
+        ),
+    )
     later += put_off
     is_finished = len(screens.waiting_places(db, exam, hand_marks(db, prompt), later)) == 0
     url = _onward(db, caller, exam, prompt) if is_finished else _url(prompt.id, later)

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, object_session
 from app.accounts.access import Caller
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
-from app.db import writing
+from app.db import patiently, writing
 from app.exams.models import Exam
 from app.exams.service import exam_for
 from app.handback.follow_up import FollowUp, upheld_in
@@ -111,7 +111,8 @@ def requests_page(
 def release(
     request: Request, db: Db, caller: SignedIn, exam_id: Id, shown: Annotated[str, Form()]
 ) -> Response:
-    with writing(db):
-        made = release_decisions(db, caller, exam_for(db, caller, exam_id, Can.RELEASE), shown)
+    made = patiently(
+        db, lambda: release_decisions(db, caller, exam_for(db, caller, exam_id, Can.RELEASE), shown)
+    )
     notice = f"The decisions went out as release {made.number}. Update your gradebook too."
     return redirect(request, f"/exams/{exam_id}/hand-back", notice)

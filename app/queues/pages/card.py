@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
-from app.db import writing
+from app.db import patiently, writing
 from app.errors import Conflict, NotFound
 from app.exams import models
 from app.exams.service import response_for
@@ -152,10 +152,12 @@ def add_queue_pages(
     def give_grade(
         request: Request, db: Db, caller: SignedIn, id: Id, form: Annotated[GradeForm, Form()]
     ) -> Response:
+        def save() -> Grade:
+            queue = open_queue(db, caller, id)
+            return give(queue, _verdict(queue, form), form)
+
         try:
-            with writing(db):
-                queue = open_queue(db, caller, id)
-                given = give(queue, _verdict(queue, form), form).points
+            given = patiently(db, save).points
         except OutOfDate as refusal:
             queue = open_queue(db, caller, id)
             return show(
@@ -173,8 +175,9 @@ def add_queue_pages(
     def undo(
         request: Request, db: Db, caller: SignedIn, id: Id, grade_id: Annotated[Id, Form()]
     ) -> Response:
-        with writing(db):
-            undone = grades.undo(db, caller, open_queue(db, caller, id).exam, grade_id)
+        undone = patiently(
+            db, lambda: grades.undo(db, caller, open_queue(db, caller, id).exam, grade_id)
+        )
         queue = open_queue(db, caller, id)
         remark = undone_in_words(undone)
         return show(request, queue, id, response_id=undone.grade.response_id, remark=remark)

@@ -8,13 +8,14 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Header, Query, Request, Response
 
 from app.accounts.auth import TokenHolder
-from app.db import writing
+from app.db import patiently
 from app.errors import Conflict
 from app.exams.service import exam_for
 from app.grading.freezing import pin_for_listing
 from app.marks.models import Freeze, FreezeKind
 from app.marks.reading import marks_for
 from app.releases.editions import LIVE, Edition, edition_for, note_taken, unreleased_edition
+from app.turns import CALLS
 from app.web.context import Db
 from app.web.fields import Id
 
@@ -48,14 +49,21 @@ class Pager:
     def answer(
         self, which: str, length: Callable[[Edition], int], page: Callable[[Window], Page]
     ) -> Page | Response:
+        with CALLS.turn(self.db):
+            return self._answer(which, length, page)
+
+    def _answer(
+        self, which: str, length: Callable[[Edition], int], page: Callable[[Window], Page]
+    ) -> Page | Response:
         db, end, listing = self.db, self.start + min(self.limit, MAX_PAGE), self.listing
         edition = self._pinned(listing) if listing and which == LIVE else self._current(which)
         tag = self.response.headers["ETag"] = self._tag(edition)
         if tag in (sent.strip().removeprefix("W/") for sent in self.if_none_match.split(",")):
             return Response(status_code=304, headers={"ETag": tag})
         if edition.release is None and listing is None and end < length(edition):
-            with writing(db):
-                listing = pin_for_listing(db, exam_for(db, self.caller, self.exam_id)).id
+            listing = patiently(
+                db, lambda: pin_for_listing(db, exam_for(db, self.caller, self.exam_id))
+            ).id
             edition = self._pinned(listing)
         listed = self.request.url.path.rpartition("/")[2]
         note_taken(db, self.caller, edition, f"a list of {listed} over REST", polled=True)

@@ -6,7 +6,7 @@ from fastapi import Form, Path, Request, Response
 
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
-from app.db import writing
+from app.db import patiently
 from app.exams.service import exam_for
 from app.releases import service
 from app.releases.changes import with_students
@@ -47,11 +47,13 @@ def release(
     note: Annotated[Prose, Form()] = "",
     accept: Annotated[bool, Form()] = False,
 ) -> Response:
-    with writing(db):
+    def make() -> int:
         exam = exam_for(db, caller, exam_id, Can.RELEASE)
-        made = service.release(db, caller, exam, note, shown, accepted=accept)
+        return service.release(db, caller, exam, note, shown, accepted=accept).number
+
+    number = patiently(db, make)
     return redirect(
-        request, f"/exams/{exam_id}/results?release={made.number}", "The marks were released."
+        request, f"/exams/{exam_id}/results?release={number}", "The marks were released."
     )
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.scoring.arrays import Flags, Floats, Singles
 from app.scoring.text.encoder import Embeddings
 from app.scoring.text.features import Held, Indices, Ngrams

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
 from app.scoring.learner.calibration import Steps, Trust, targets_of
 from app.scoring.learner.flags import Flag, fine_line_share

@@ -5,11 +5,11 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.scoring.arrays import Floats, Ints, Singles
 from app.scoring.learner.evidence import Evidence, Vocabulary
 from app.scoring.learner.factors import GrowingFactors

@@ -3,11 +3,11 @@
 So one serves every target: the mark, each step of the scale, each rubric item and each reader.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.scoring.arrays import Floats, Ints, Singles
 from app.scoring.learner.evidence import Evidence
 from app.scoring.learner.pool import Pool, Rows, Texts

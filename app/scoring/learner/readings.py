@@ -1,10 +1,10 @@
 """What a reader made of some answers. A reading is evidence, never a mark."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints
 from app.scoring.learner.pool import Rows
 from app.scoring.learner.recipe import Recipe

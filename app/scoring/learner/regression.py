@@ -1,12 +1,12 @@
 """Gaussian process regression, exact or through landmarks. Texts are on the last axis."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from app.lazy import cached_property
 from app.scoring.arrays import Floats, Ints, Singles
 
 _LANDMARK_JITTER = 0.01

@@ -6,10 +6,10 @@ in how likely they are. That grows with the share of grades that are points alon
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from app.lazy import cached_property
 from app.scoring.arrays import NO_LEVEL, Floats, Ints
 from app.scoring.learner.model import MIN_GRADES, Assessment, Model, Prediction, fit_items
 from app.scoring.learner.readout import capped
