@@ -30,6 +30,10 @@ class Conflict(Refusal):
     """The input is fine, but not in the present state of things."""
 
 
+class Gone(Refusal):
+    """It was there once, and won't be again."""
+
+
 class TooOften(Refusal):
     """The same request may work after a wait."""
 

@@ -2,12 +2,12 @@
 
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from app.accounts.auth import require_caller
+from app.accounts.auth import TokenHolder, require_caller
 from app.db import connect, session_factory
 from app.domains import domain_modules
 from app.jobs import Jobs, QueuedJobs
@@ -21,6 +21,7 @@ from app.web.forms import FORM_LIMITS
 from app.web.gate import Gate
 from app.web.headers import SafetyHeaders
 from app.web.pages import templates
+from app.web.parameters import refuse_unknown
 from app.web.problems import PROBLEM_TYPE, Problem, handle_problems
 from app.web.rates import RequestRate
 
@@ -30,6 +31,10 @@ public = APIRouter(include_in_schema=False)
 @public.get("/docs")
 def api_docs() -> Response:
     return HTMLResponse(templates.get_template("api_docs.html").render())
+
+
+async def _known_parameters(request: Request, _caller: TokenHolder) -> None:
+    await refuse_unknown(request)
 
 
 def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> FastAPI:
@@ -68,5 +73,10 @@ def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> Fa
     }
     for module in domain_modules("api"):
         if router := getattr(module, "router", None):
-            app.include_router(router, prefix=API_PREFIX, responses={"4XX": refusal, 503: refusal})
+            app.include_router(
+                router,
+                prefix=API_PREFIX,
+                dependencies=[Depends(_known_parameters)],
+                responses={"4XX": refusal, 503: refusal},
+            )
     return app

@@ -63,6 +63,8 @@ RUNS = [
     (15, "many_teachers powergrading.csv"),
     (45, "exam_board powergrading.csv"),
     (30, "faults"),
+    (5, "feed"),
+    (5, "feed --postgres"),
     (20, "api_fuzz"),
 ]
 ON_LMS_FOLDERS = ("lms_service", "fuzz_readers")

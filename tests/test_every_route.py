@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -168,6 +169,13 @@ def attempts(walk, call, rule):
     if not takes_token(call) and call.method != "GET":
         for csrf in ("", walk.browsers["outsider"][1]):
             yield "without the page's CSRF token", walk.ask(call, insider, csrf=csrf), {403}
+    if call.address.startswith("@"):
+        odd = f"{call.address}{'&' if '?' in call.address else '?'}unheard_of=1"
+        outcome = walk.ask(replace(call, address=odd), insider)
+        yield "with an unknown query parameter", outcome, {422}
+        if call.method not in ("GET", "DELETE"):
+            outcome = walk.ask(replace(call, fields={**call.fields, "unheard_of": "1"}), insider)
+            yield "with an unknown field", outcome, {422}
     # The first id in the path has been tried by the outsider.
     in_path, named = NAME.findall(call.address), NAME.findall(f"{call.address} {call.fields}")
     for name in walk.foreign.keys() & set(named) - set(in_path[:1]):

@@ -5,7 +5,7 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, column
 from sqlalchemy.engine.default import DefaultExecutionContext
 from sqlalchemy.orm import Mapped, mapped_column, object_session, relationship
 
@@ -110,6 +110,8 @@ class Prompt(Numbered):
     pool_version: Mapped[int] = mapped_column(default=random_stamp)
     """Changes with the responses, or anything else that the model reads but grades and readings."""
     readings_version: Mapped[int | None]
+    earlier_pool: Mapped[dict[str, Any] | None]
+    """A stored `EarlierPool`: the responses that its model had before late ones came."""
 
     @property
     def scale(self) -> Scale:
@@ -151,6 +153,15 @@ class Prompt(Numbered):
 
 class Response(Numbered):
     __tablename__ = "responses"
+    # Every poll of the marks looks for comments, which few responses have.
+    __table_args__ = (
+        Index(
+            "ix_responses_commented",
+            "prompt_id",
+            sqlite_where=column("comment").is_not(None),
+            postgresql_where=column("comment").is_not(None),
+        ),
+    )
 
     prompt_id: Mapped[int] = part_of("prompts")
     student_id: Mapped[int] = part_of("students")

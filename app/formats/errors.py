@@ -14,8 +14,8 @@ class FileRefused(Exception):
     """The file cannot be used. `message` starts with the line, where there is one."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
-        self.message = message if line is None else f"Line {line}: {message}"
-        self.line = line
+        self.message = f"Line {line}: {message}" if line else message
+        self.line = line or None
         super().__init__(self.message)
 
 

@@ -1,7 +1,7 @@
 """All of an exam's marks together."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
@@ -18,6 +18,8 @@ from app.scoring import overall
 from app.scoring.arrays import Flags, Ints, MarkTable
 from app.scoring.attempts import best_attempts, is_first
 from app.scoring.learner.flags import is_suspect
+from app.scoring.text.features import positions_in
+from app.tables import random_stamp
 
 MissingPoints = Literal["withhold", "ignore"]
 """What to do with the total of a student who lacks an answer, or some of their other points."""
@@ -155,6 +157,19 @@ class ExamMarks:
     def confidence(self) -> NDArray[np.float32]:
         """For each row of `table`; NaN where no machine gave the mark."""
         return self._column("confidence")
+
+    def of_responses(self, ids: Ints) -> "ExamMarks":
+        """Only these, for listing them at a cost that follows their number. It has no totals."""
+
+        def part(sheet: Sheet) -> Sheet:
+            places, is_here = positions_in(sheet.response, wanted)
+            arrays: dict[str, Any] = {
+                name: array[places[is_here]] for name, array in sheet.arrays.items()
+            }
+            return replace(sheet, version=random_stamp(), **arrays)
+
+        wanted = np.unique(ids)
+        return replace(self, sheets=[part(sheet) for sheet in self.sheets])
 
     def points(self, row: int) -> Decimal | None:
         return self.sheets[int(self.table.prompt[row])].points(self.table.level[row])

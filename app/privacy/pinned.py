@@ -14,6 +14,7 @@ from app.marks.models import BlindSample, Freeze, FreezeKind, StoredSheet
 from app.marks.pins import pinned_marks
 from app.releases.changes import changes_between
 from app.releases.editions import released_edition
+from app.releases.feed import forget_marks
 from app.releases.models import Release
 from app.scoring.arrays import Ints
 from app.tables import random_stamp
@@ -22,6 +23,7 @@ LEFT_OUT = "A student has been erased since, and is left out of this check’s f
 
 
 def remove_from_pinned(db: Session, exam: Exam, student_id: int, response_ids: Ints) -> None:
+    forget_marks(db, exam, response_ids)
     freezes = select(Freeze).where(Freeze.exam_id == exam.id)
     db.execute(delete(Freeze).where(Freeze.exam_id == exam.id, Freeze.kind == FreezeKind.LISTING))
     positions = {freeze.id: _leave_cohort(freeze, student_id) for freeze in db.scalars(freezes)}

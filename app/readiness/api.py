@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
 from app.accounts.permissions import Can
@@ -28,8 +28,6 @@ class ReadinessOut(ReadyVerdict):
 
 class StandardIn(BaseModel):
     """What is left out stays as it is."""
-
-    model_config = ConfigDict(extra="forbid")
 
     right: float | None = Field(
         default=None, ge=0.5, le=1, description="Of overall grades, or without bands of marks."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -31,6 +31,7 @@ class AnswerLine:
     student_name: str
     attempt: int
     prompt: str
+    prompt_id: int
     text: str | None
     points: Decimal | None
     source: Source
@@ -96,6 +97,7 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
                 student_name=name,
                 attempt=attempt,
                 prompt=edition.prompts[prompt].name,
+                prompt_id=sheet.prompt_id,
                 text=text,
                 points=sheet.points(position),
                 source=Source(source),
@@ -107,6 +109,12 @@ def answer_lines(db: Session, edition: Edition, rows: Ints) -> Iterator[AnswerLi
                 outcome=sheet.outcome(response_id),
                 comment=edition.comments.get(response_id, ""),
             )
+
+
+def lines_of(db: Session, edition: Edition, response_ids: Ints) -> Iterator[AnswerLine]:
+    """Of those that the edition has, in rising order of id."""
+    marks = edition.marks.of_responses(response_ids)
+    return answer_lines(db, replace(edition, marks=marks), np.arange(len(marks.table.response)))
 
 
 def student_lines(

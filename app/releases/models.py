@@ -8,7 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.accounts.models import User
 from app.marks.models import Grade
-from app.tables import Base, Numbered, now, part_of
+from app.tables import Base, Numbered, now, part_of, random_stamp
 
 
 class Release(Numbered):
@@ -70,3 +70,27 @@ class GradebookFile(Numbered):
     user_id: Mapped[int] = part_of("users")
     data: Mapped[bytes]
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class FeedLedger(Base):
+    """A prompt's marks as the feed last saw them."""
+
+    __tablename__ = "feed_ledgers"
+
+    prompt_id: Mapped[int] = part_of("prompts", primary_key=True)
+    state: Mapped[str]
+    """Equal for the same marks."""
+    turn: Mapped[int]
+    """The last in which it changed."""
+    version: Mapped[int]
+    arrays: Mapped[bytes]
+
+
+class FeedTurn(Base):
+    """A moment at which the feed found changes."""
+
+    __tablename__ = "feed_turns"
+
+    exam_id: Mapped[int] = part_of("exams", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    stamp: Mapped[int] = mapped_column(default=random_stamp)

@@ -75,7 +75,7 @@ def on_scales(
                 fault = f"The mark {mark} is not on the scale of {name}: {listed(scale)}."
                 if fixed:
                     advice = "Change that question’s scale first, or correct the mark."
-                    raise FileRefused(f"{fault} {advice}", answer.line or None)
+                    raise FileRefused(f"{fault} {advice}", answer.line)
                 advice = "Add it to the scale, or correct the file."
                 raise Ambiguous(f"{fault} {advice}", answer.line, parameter="levels")
         return fitting[answer.question, given]

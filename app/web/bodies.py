@@ -46,10 +46,9 @@ class BodyLimits:
         return None
 
     async def _checked(self, request: Request) -> Receive:
-        media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
         length = request.headers.get("Content-Length", "")
         declared = int(length) if length.isdecimal() else None
-        is_upload = media_type == "multipart/form-data"
+        is_upload = _media_type(request) == "multipart/form-data"
         # The extra megabyte is for an upload's other fields.
         limit = MAX_FILE_BYTES + MEGABYTE if is_upload else self.usual_limit
         too_big = TooBig(MAX_FILE_BYTES if is_upload else limit)
@@ -61,9 +60,17 @@ class BodyLimits:
             await run_in_threadpool(self.require_uploader, request)
             return _capped(request.receive, limit, too_big)
         body = await Request(request.scope, _capped(request.receive, limit, too_big)).body()
-        if body and media_type.endswith(("/json", "+json")):
+        if body and is_json(request):
             _check_json(body)
         return _replayed(body, request.receive)
+
+
+def _media_type(request: Request) -> str:
+    return request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+
+
+def is_json(request: Request) -> bool:
+    return _media_type(request).endswith(("/json", "+json"))
 
 
 def _check_json(body: bytes) -> None:

@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from app.errors import (
     Conflict,
     Forbidden,
+    Gone,
     Invalid,
     NotFound,
     NotSignedIn,
@@ -35,6 +36,7 @@ STATUSES = {
     Forbidden: 403,
     NotFound: 404,
     Conflict: 409,
+    Gone: 410,
     TooOften: 429,
     Unavailable: 503,
 }

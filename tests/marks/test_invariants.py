@@ -24,6 +24,7 @@ from app.marks.models import BlindSample, Grade
 from app.scoring.audit import bounds
 from tests.support.answers import nodes
 from tests.support.api import body
+from tests.support.following import Follower, as_in_feed
 from tests.support.plain_marks import GRADER, OWNER, PlainMarks, Ticked
 
 TEXTS = ["red", "Red", "dark red", "blue", "blue sky", "-5", "−5", "green", ""]
@@ -67,7 +68,7 @@ class Marking(RuleBasedStateMachine):
         self.owner.put(f"{self.home}/second-marking", percent=100)
         self.scales = {name: [0, 1, 2] for name in self.prompts}
         self.actions, self.releases, self.check, self.card = [], [], None, None
-        self.late = (f"late{number}" for number in count())
+        self.late, self.follower = (f"late{number}" for number in count()), Follower(exam)
         self.look()
         if by_rubric:
             self.change_rubric("R", "add", 0, 1)
@@ -503,6 +504,8 @@ class Marking(RuleBasedStateMachine):
     @invariant()
     def marks_are_as_they_should_be(self):
         self.look()
+        self.follower.catch_up(self.onlooker)
+        assert self.follower.marks == as_in_feed(self.scores.values())
         plain = self.plain
         assert self.scores.keys() == plain.answers.keys()
         for cell, score in self.scores.items():

@@ -26,6 +26,7 @@ REMOVED_WITH_THE_STUDENT = {
 }
 REWRITTEN_OR_DISCARDED = {
     "saved_replies",
+    "feed_ledgers",
     *("examples", "embeddings", "reusable_comments", "answered_calls", "gradebook_files"),
     *("uploads", "upload_parts", "sheets", "freezes", "blind_samples", "audits", "releases"),
 }
@@ -36,6 +37,7 @@ HOLDS_NO_STUDENT = {
     *("exams", "prompts", "origins", "assignments", "frozen_sheets", "auditors"),
     *("viewings", "events", "second_markings"),
     "hand_back_terms",
+    "feed_turns",
     *("readers", "reader_consents"),
     "past_marks",  # Pairs of levels from an earlier sitting, under numbers that name nobody.
 }

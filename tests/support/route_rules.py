@@ -120,6 +120,7 @@ VIEWER = [
     *under(f"@{EXAM}", "/hand-back /regrade-requests /saved-replies /decisions"),
     *under(PROMPT, "/curve /mistakes /teach/advice"),
     *get(f"{EXAM}/reader", f"@{EXAM}/reader", f"@{PROMPT}/readings"),
+    *get("@/responses/{free}", f"@{EXAM}/feed", f"@{EXAM}/scores?prompt={{prompt}}&student=s1"),
     *get("/responses/{free}", "/responses/{free}/writer", "@/responses/{free}/explanation"),
     *get("/students/{student}", "/students/{student}/sheet", "@/students/{student}"),
     *get("/audits/{audit}/report", "@/audits/{audit}", "@/audits/{audit}/report"),
@@ -303,6 +304,9 @@ OWNER_OR_ADMIN = [
     *send("POST /uploads", file=ANSWERS, course="{course}"),
     *send("POST /uploads/pasted", answers="Ann: ice", shape="named", course="{course}"),
     *send("POST @/exams", file=ANSWERS, name="Quiz", course="{course}"),
+    *send(
+        "POST @/exams/json", name="Quiz", course="{course}", prompts=[{"name": "Q1"}], items=LATE
+    ),
 ]
 
 ADMIN = [

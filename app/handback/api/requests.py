@@ -27,6 +27,7 @@ from app.marks.blindness import reveal
 from app.marks.models import Kind
 from app.queues.api.teach import NEXT_CARD, CardOut, next_card
 from app.releases.amending import amendment_for, release_decisions
+from app.releases.api.filters import WhichResponses
 from app.releases.api.releases import ReleaseChangeOut, ReleaseOut
 from app.releases.changes import with_students
 from app.web.context import Db
@@ -101,9 +102,17 @@ class AmendmentOut(BaseModel):
 
 @router.get("/exams/{exam_id}/regrade-requests")
 def list_requests(
-    db: Db, caller: TokenHolder, exam_id: Id, pages: NewestFirst, state: State | None = None
+    db: Db,
+    caller: TokenHolder,
+    exam_id: Id,
+    pages: NewestFirst,
+    only: WhichResponses,
+    state: State | None = None,
 ) -> Listing[RequestOut]:
-    wanted = requests_for(db, caller, exam_for(db, caller, exam_id))
+    """Students' requests for another look, newest first."""
+    exam = exam_for(db, caller, exam_id)
+    responses = select(models.Response.id).where(only.in_sql(exam)).correlate(None)
+    wanted = requests_for(db, caller, exam).where(RegradeRequest.response_id.in_(responses))
     wanted = wanted.where(in_state(state)) if state else wanted
     page: Listing[Any] = pages.listing(db, wanted, RegradeRequest.id, lambda one: one)
     return Listing(items=[RequestOut.of(case) for case in cases_of(db, page.items)], next=page.next)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
@@ -21,8 +21,6 @@ router = APIRouter(tags=["marks"])
 
 
 class GradebookIn(Choices):
-    model_config = ConfigDict(extra="forbid")
-
     file: UploadFile
     item: str | None = Field(default=None, description="Its header. A refusal lists the choices.")
     sheet: str | None = None

@@ -1,6 +1,6 @@
 """Marks and totals over REST, as listings and as files."""
 
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal, Self, cast
 
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
@@ -8,14 +8,19 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
+from app.errors import Gone, NotFound
 from app.exams.rubrics import NO_POINTS
-from app.exams.service import exam_for
+from app.exams.service import exam_for, response_for
 from app.marks.exam_marks import MissingPoints
 from app.marks.totals import Gap
-from app.releases.api.paging import NOT_MODIFIED, Paged, Window
-from app.releases.editions import LIVE, Which, edition_for, note_taken
+from app.releases.api.filters import WhichResponses, WhichStudents
+from app.releases.api.paging import MAX_PAGE, NOT_MODIFIED, Paged, Window
+from app.releases.editions import LIVE, Edition, Which, edition_for, note_taken
 from app.releases.exports import Format, described, export, table_at
-from app.releases.lines import AnswerLine, Checked, StudentLine, answer_lines, student_lines
+from app.releases.feed import CURSOR_PATTERN, Cursor, changes_after
+from app.releases.lines import AnswerLine, Checked, StudentLine, lines_of, student_lines
+from app.scoring.arrays import Ints
+from app.turns import CALLS
 from app.web.context import Db
 from app.web.fields import Id, Listing, Points, Total
 from app.web.pages import attachment
@@ -30,15 +35,15 @@ IfPointsAreMissing = Annotated[
 ]
 
 
-class ScoreOut(BaseModel):
+class MarkOut(BaseModel):
     id: Id
     student: str
     attempt: int = Field(description="From 1, among the student's attempts in this exam.")
     prompt: str = Field(description="The prompt's name.")
+    prompt_id: Id
     text: str | None
     points: Points | None = Field(description="Null where the source is `none`.")
     source: SourceName
-    confidence: float | None = Field(description="The machine's own estimate, for its marks.")
     checked: Checked
     confirmed: bool = Field(description="Whether a person chose it with a proposal in view.")
     apart: bool = Field(description="Whether the student was set apart from their twins.")
@@ -48,13 +53,27 @@ class ScoreOut(BaseModel):
     comment: str = Field(description="For this student alone.")
 
     @classmethod
-    def of(cls, line: AnswerLine) -> "ScoreOut":
+    def of(cls, line: AnswerLine) -> Self:
         source, outcome = cast(SourceName, line.source.name.lower()), line.outcome
         return cls(
             **{**vars(line), "source": source},
             items=outcome.ids if outcome else None,
             adjustment=outcome.adjustment if outcome else NO_POINTS,
         )
+
+
+class ScoreOut(MarkOut):
+    confidence: float | None = Field(
+        description="The machine's own estimate. For `external`, how often that system was right "
+        "with that mark."
+    )
+
+
+class FeedOut(Listing[MarkOut]):
+    removed: list[Id] = Field(
+        description="Responses that were replaced or erased. You may never have had some of them."
+    )
+    cursor: str = Field(description="Store it with this page's changes, and send it as `after`.")
 
 
 class TotalOut(BaseModel):
@@ -84,31 +103,90 @@ class TotalOut(BaseModel):
 
 
 @router.get("/exams/{exam_id}/scores", response_model=Listing[ScoreOut], responses=NOT_MODIFIED)
-def list_scores(db: Db, pager: Paged, release: WhichRelease = LIVE) -> Listing[ScoreOut] | Response:
-    """Every response's mark. Later pages show the marks as they were at the first."""
+def list_scores(
+    db: Db, pager: Paged, only: WhichResponses, release: WhichRelease = LIVE
+) -> Listing[ScoreOut] | Response:
+    """Every response's mark.
+
+    Later pages show the marks as they were at the first, for at least 6 hours while it is among the
+    exam's 50 latest versions listed. The first page's `ETag` covers the whole list.
+    """
 
     def page(window: Window) -> Listing[ScoreOut]:
-        lines = answer_lines(db, window.edition, np.array(window.positions, np.int64))
+        lines = lines_of(db, window.edition, window.rows)
         return Listing(items=[ScoreOut.of(line) for line in lines], next=window.next)
 
-    return pager.answer(release, lambda edition: len(edition.marks.table.response), page)
+    return pager.answer(release, lambda edition: only.among(edition.exam, edition.marks), page)
+
+
+@router.get("/responses/{response_id}")
+def get_score(
+    db: Db, caller: TokenHolder, response_id: Id, release: WhichRelease = LIVE
+) -> ScoreOut:
+    """One response and its mark. 410 once a later upload has replaced it."""
+    exam, response = response_for(db, caller, response_id)
+    edition = edition_for(db, caller, exam, release, "exported")
+    if (line := next(lines_of(db, edition, np.array([response.id])), None)) is None:
+        if edition.release:
+            raise NotFound("answer in that release")
+        raise Gone("A later upload replaced this response. Its student’s scores have the new one.")
+    note_taken(db, caller, edition, "single marks over REST", polled=True)
+    return ScoreOut.of(line)
+
+
+@router.get("/exams/{exam_id}/feed")
+def follow_changes(
+    request: Request,
+    db: Db,
+    caller: TokenHolder,
+    exam_id: Id,
+    after: Annotated[
+        str | None,
+        Query(pattern=CURSOR_PATTERN, description="A `cursor`. Without one you get every mark."),
+    ] = None,
+    limit: Annotated[int, Query(ge=1, description=f"Cut down to {MAX_PAGE:,}.")] = 1000,
+) -> FeedOut:
+    """The live marks that have changed since a cursor, whatever changed them.
+
+    Each comes as it is now, and may come again unchanged. `confidence` is left out, since it moves
+    with every grade. A cursor never expires, and works for anyone who may read the exam. It gives
+    410 only if it is another exam's, or newer than a restored backup: then start again.
+    """
+    start = Cursor.of(after) if after else None
+    with CALLS.turn(db):
+        found = changes_after(db, caller, exam_id, start, min(limit, MAX_PAGE))
+        items = [MarkOut.of(line) for line in found.lines]
+    following = request.url.include_query_params(after=str(found.cursor))
+    return FeedOut(
+        items=items,
+        removed=found.removed,
+        cursor=str(found.cursor),
+        next=str(following) if found.has_more else None,
+    )
 
 
 @router.get("/exams/{exam_id}/totals", response_model=Listing[TotalOut], responses=NOT_MODIFIED)
 def list_totals(
     db: Db,
     pager: Paged,
+    only: WhichStudents,
     release: WhichRelease = LIVE,
     missing_points: IfPointsAreMissing = "withhold",
 ) -> Listing[TotalOut] | Response:
-    """Every student's total and band. A missing mark is never counted as 0."""
+    """Every student's total and band. A missing mark is never counted as 0.
+
+    It is paged and polled as `scores` is.
+    """
+
+    def counting(edition: Edition) -> Ints:
+        marks = edition.marks
+        return marks.counting[only.has_students(edition.exam, marks.cohort.ids[marks.counting])]
 
     def page(window: Window) -> Listing[TotalOut]:
-        counting = window.edition.marks.counting[window.positions].tolist()
-        lines = student_lines(db, window.edition, counting, missing_points)
+        lines = student_lines(db, window.edition, window.rows.tolist(), missing_points)
         return Listing(items=[TotalOut.of(line) for line in lines], next=window.next)
 
-    return pager.answer(release, lambda edition: len(edition.marks.counting), page)
+    return pager.answer(release, counting, page)
 
 
 @router.get("/exams/{exam_id}/marks.{format}", response_class=StreamingResponse)

@@ -15,6 +15,7 @@ from app.grading.freezing import pin_for_listing
 from app.marks.models import Freeze, FreezeKind
 from app.marks.reading import marks_for
 from app.releases.editions import LIVE, Edition, edition_for, note_taken, unreleased_edition
+from app.scoring.arrays import Ints
 from app.turns import CALLS
 from app.web.context import Db
 from app.web.fields import Id
@@ -30,7 +31,7 @@ NOT_MODIFIED: dict[int | str, dict[str, str]] = {
 @dataclass(frozen=True)
 class Window:
     edition: Edition
-    positions: range
+    rows: Ints
     next: str | None
 
 
@@ -47,34 +48,33 @@ class Pager:
     if_none_match: Annotated[str, Header(max_length=2000)] = ""
 
     def answer(
-        self, which: str, length: Callable[[Edition], int], page: Callable[[Window], Page]
+        self, which: str, rows_in: Callable[[Edition], Ints], page: Callable[[Window], Page]
     ) -> Page | Response:
         with CALLS.turn(self.db):
-            return self._answer(which, length, page)
+            return self._answer(which, rows_in, page)
 
     def _answer(
-        self, which: str, length: Callable[[Edition], int], page: Callable[[Window], Page]
+        self, which: str, rows_in: Callable[[Edition], Ints], page: Callable[[Window], Page]
     ) -> Page | Response:
         db, end, listing = self.db, self.start + min(self.limit, MAX_PAGE), self.listing
         edition = self._pinned(listing) if listing and which == LIVE else self._current(which)
         tag = self.response.headers["ETag"] = self._tag(edition)
         if tag in (sent.strip().removeprefix("W/") for sent in self.if_none_match.split(",")):
             return Response(status_code=304, headers={"ETag": tag})
-        if edition.release is None and listing is None and end < length(edition):
+        rows = rows_in(edition)
+        if edition.release is None and listing is None and end < len(rows):
             listing = patiently(
                 db, lambda: pin_for_listing(db, exam_for(db, self.caller, self.exam_id))
             ).id
             edition = self._pinned(listing)
+            rows = rows_in(edition)
         listed = self.request.url.path.rpartition("/")[2]
         note_taken(db, self.caller, edition, f"a list of {listed} over REST", polled=True)
         # `latest` may be another release by the time the next page is asked for.
         pin = {"release": edition.which} if edition.release else {"listing": listing}
         following = self.request.url.include_query_params(start=end, **pin)
-        positions = range(length(edition))
-        has_more = end < len(positions)
-        return page(
-            Window(edition, positions[self.start : end], str(following) if has_more else None)
-        )
+        has_more = end < len(rows)
+        return page(Window(edition, rows[self.start : end], str(following) if has_more else None))
 
     def _current(self, which: str) -> Edition:
         exam = exam_for(self.db, self.caller, self.exam_id)

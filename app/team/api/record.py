@@ -16,6 +16,7 @@ from app.marks.models import Kind
 from app.marks.reading import marks_for
 from app.record.models import Action, Event
 from app.record.service import events_csv, note_export
+from app.releases.api.filters import WhichResponses
 from app.releases.api.marks import SourceName
 from app.team import provenance
 from app.web.context import Db
@@ -71,12 +72,14 @@ def list_given_marks(
     db: Db,
     caller: TokenHolder,
     exam_id: Id,
+    only: WhichResponses,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
     start: Annotated[int, Query(ge=0, le=10**9, description="Set by `next`.")] = 0,
 ) -> Listing[GivenMarkOut]:
     """Who or what gave each mark that stands."""
     exam, end = exam_for(db, caller, exam_id), start + limit
     marks = marks_for(db, caller, exam, "exported")
+    marks = marks.of_responses(only.among(exam, marks))
     items = [
         GivenMarkOut.model_validate(vars(one) | {"source": one.source.name.lower()})
         for one in provenance.given_marks(db, marks, range(start, end))

@@ -1,24 +1,31 @@
-"""Making an exam from a file, over REST."""
+"""Making an exam from a file or from JSON, over REST."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
+from app.errors import Invalid
 from app.exams.api import ExamOut
 from app.exams.models import ExamStatus
+from app.exams.scales import plain_scale
+from app.formats import limits
 from app.formats.answers import AnswerFile, ReadOptions, read_answers
+from app.formats.errors import quoted
+from app.formats.items import read_items
+from app.formats.records import Question
+from app.points import MAX_LEVELS
 from app.uploads import service
-from app.uploads.api.forms import MULTIPART, FileIn, ReadingOut
+from app.uploads.api.forms import MULTIPART, FileIn, ItemsIn, ReadingOut
 from app.uploads.following import exam_to_follow
 from app.uploads.preparing import start_preparing
 from app.uploads.scales import Scales, on_scales, suggest_scales, with_worths
 from app.web.addresses import API_PREFIX
 from app.web.context import Db, JobQueue
-from app.web.fields import Id, Name
+from app.web.fields import Id, Name, Points, Prose
 
 router = APIRouter(tags=["uploads"])
 
@@ -41,6 +48,39 @@ class NewExamIn(PreviewIn):
     name: Name = Field()
 
 
+class PromptIn(BaseModel):
+    name: Name = Field(description="What `items` call it.")
+    text: Prose = Field(default="", description="The question's wording.")
+    reference: Prose = Field(default="", description="Model answers, one a line.")
+    levels: list[Points] | None = Field(
+        default=None,
+        max_length=MAX_LEVELS,
+        description="By default 0 and 1, or what the items' marks suggest.",
+    )
+
+
+class JsonExamIn(ItemsIn):
+    name: Name
+    course: Id | None = Field(default=None, description="By default your own.")
+    prompts: list[PromptIn] = Field(
+        min_length=1, max_length=limits.MAX_QUESTIONS, description="Each needs at least one item."
+    )
+
+    def read(self) -> tuple[AnswerFile, Scales]:
+        questions = [
+            Question(one.name, one.text.strip() or one.name, one.reference.strip() or None)
+            for one in self.prompts
+        ]
+        file = read_items(self.items, questions, self.similar_students)
+        answered, scales = {answer.question for answer in file.answers}, suggest_scales(file, None)
+        for position, prompt in enumerate(self.prompts):
+            if position not in answered:
+                raise Invalid(f"prompts.{position}: No item answers {quoted(prompt.name)}.")
+            if prompt.levels is not None:
+                scales[position] = plain_scale(prompt.levels)
+        return file, scales
+
+
 @router.post("/exams/preview")
 def preview_exam(_caller: TokenHolder, form: Annotated[PreviewIn, MULTIPART]) -> ReadingOut:
     """What `POST /exams` would make of the same form. Nothing is stored."""
@@ -58,9 +98,26 @@ def create_exam(
     once: Once,
     form: Annotated[NewExamIn, MULTIPART],
 ) -> ExamOut:
-    """Make an exam from a file of answers. 202 means that it is still preparing."""
-    exam_id = _create(db, caller, once, form)
-    # Apart, so that the file's rows are let go before the wait.
+    """Make an exam from a file of answers. 202 means that it is still preparing: poll `Location`.
+
+    docs/files.md explains the options. Repeat the field for each of `questions`, `group_columns`
+    and `max_points`. A doubt is a 422 with the `parameter` that settles it, and its `choices`.
+    """
+    options = form.options(ReadOptions)
+    return _prepare(response, db, jobs, caller, _create(db, caller, once, form, options))
+
+
+@router.post("/exams/json", status_code=201, responses={202: {"model": ExamOut}})
+def create_exam_from_json(
+    response: Response, db: Db, jobs: JobQueue, caller: TokenHolder, once: Once, sent: JsonExamIn
+) -> ExamOut:
+    """Make an exam from its prompts and first responses. It is answered as `POST /exams` is."""
+    options = ReadOptions(similar_students=sent.similar_students)
+    return _prepare(response, db, jobs, caller, _create(db, caller, once, sent, options))
+
+
+def _prepare(response: Response, db: Db, jobs: JobQueue, caller: Caller, exam_id: int) -> ExamOut:
+    """Apart from `_create`, so that the file's rows are let go before the wait."""
     start_preparing(db, jobs, exam_id)
     exam = exam_to_follow(db, caller, exam_id)
     if exam.status is ExamStatus.PREPARING:
@@ -75,9 +132,11 @@ def upload_status(db: Db, caller: TokenHolder, exam_id: Id) -> ExamOut:
     return ExamOut.of(db, exam_to_follow(db, caller, exam_id))
 
 
-def _create(db: Db, caller: Caller, once: Once, form: NewExamIn) -> int:
+def _create(
+    db: Db, caller: Caller, once: Once, form: NewExamIn | JsonExamIn, options: ReadOptions
+) -> int:
     course_id = service.course_to_upload_to(db, caller, form.course)
-    draft, options = service.Draft.of(*form.read()), form.options(ReadOptions)
+    draft = service.Draft.of(*form.read())
 
     def create() -> ExamOut:
         upload = service.new_upload(db, caller, course_id, form.name, options)

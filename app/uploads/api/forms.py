@@ -1,13 +1,15 @@
-"""The form that every call with a file of answers takes, and what was read from it."""
+"""What every call that brings answers takes, as a file or as JSON, and what was read from it."""
 
 from decimal import Decimal
 from typing import Annotated, TypeVar
 
 from fastapi import Form, UploadFile
-from pydantic import BaseModel, Field, WithJsonSchema, field_validator
+from pydantic import BaseModel, Field, StringConstraints, WithJsonSchema, field_validator
 
 from app.errors import Invalid
+from app.formats import limits
 from app.formats.answers import AnswerFile, ReadOptions
+from app.formats.options import Sameness
 from app.releases.received import contents
 from app.uploads.preview import summarise
 from app.uploads.scales import Scales, parse_scale
@@ -16,6 +18,29 @@ from app.web.fields import Points, Total
 Options = TypeVar("Options", bound=ReadOptions)
 
 MULTIPART = Form(media_type="multipart/form-data")
+
+
+MAX_ITEMS = 10_000
+Key = Annotated[str, StringConstraints(max_length=limits.MAX_ID_CHARACTERS, pattern=r"\S")]
+
+
+class ResponseIn(BaseModel):
+    student: Key
+    name: Key | None = None
+    prompt: str = Field(description="The prompt's name.")
+    text: str | None = Field(default=None, max_length=limits.MAX_ANSWER_CHARACTERS)
+    score: Points | None = Field(default=None, description="An existing grade.")
+    predicted: Points | None = Field(default=None, description="Another system's mark.")
+
+
+class ItemsIn(BaseModel):
+    items: list[ResponseIn] = Field(min_length=1, max_length=MAX_ITEMS)
+    similar_students: Sameness | None = Field(
+        default=None, description="Whether ids that differ only in their spelling are one student."
+    )
+    scores_are_random: bool = Field(
+        default=False, description="The existing grades are those of a random sample."
+    )
 
 
 class FileIn(ReadOptions):

@@ -1,38 +1,36 @@
 """Late and corrected responses over REST, as a file or as JSON."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, Field
+from sqlalchemy import select
 
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.accounts.idempotency import Once
 from app.accounts.permissions import Can
-from app.errors import Conflict, Invalid
-from app.exams.models import Exam, ExamStatus
+from app.errors import Conflict
+from app.exams import models
+from app.exams.models import Exam, ExamStatus, Student
 from app.exams.service import exam_for, prompts_of
-from app.formats import limits
-from app.formats.answers import Answer, Question, ReadOptions, Student
-from app.formats.errors import quoted
-from app.formats.names import tidy
-from app.formats.options import Sameness
+from app.formats.answers import Question, ReadOptions
+from app.formats.items import read_items
 from app.uploads import merging
-from app.uploads.api.forms import MULTIPART, FileIn, ReadingOut
+from app.uploads.api.forms import MULTIPART, FileIn, ItemsIn, ReadingOut
 from app.uploads.late import Incoming, LateOptions, parse_late, read_late
 from app.uploads.merge_plan import Plan, plan_merge
 from app.uploads.scales import Scales, on_scales, suggest_scales
 from app.uploads.targets import NEW, to_prompt
 from app.web.context import Db, JobQueue
-from app.web.fields import Id, Points
+from app.web.fields import Id
 
 router = APIRouter(tags=["uploads"])
 
-MAX_ITEMS = 10_000
+
 MAX_LISTED = 1_000
-Key = Annotated[str, StringConstraints(max_length=limits.MAX_ID_CHARACTERS, pattern=r"\S")]
+
 Digest = Annotated[
     str | None, Field(description="A preview's `digest`: refuse to do anything but what it said.")
 ]
@@ -42,21 +40,7 @@ class LateFileIn(FileIn, LateOptions):
     digest: Digest = None
 
 
-class ResponseIn(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    student: Key
-    name: Key | None = None
-    prompt: str = Field(description="The prompt's name.")
-    text: str | None = Field(default=None, max_length=limits.MAX_ANSWER_CHARACTERS)
-    score: Points | None = Field(default=None, description="An existing grade.")
-    predicted: Points | None = Field(default=None, description="Another system's mark.")
-
-
-class ResponsesIn(BaseModel):
-    items: list[ResponseIn] = Field(min_length=1, max_length=MAX_ITEMS)
-    similar_students: Sameness | None = None
-    scores_are_random: bool = False
+class ResponsesIn(ItemsIn):
     digest: Digest = None
 
 
@@ -86,6 +70,11 @@ class MergeOut(BaseModel):
     )
     digest: str
     file: ReadingOut | None
+    ids: list[Id] | None = Field(
+        default=None,
+        description="For each of the `items` sent, the id of its response, which is new unless the "
+        "item is unchanged. Null for a file or a preview.",
+    )
 
     @classmethod
     def of(cls, plan: Plan, file: ReadingOut | None) -> "MergeOut":
@@ -189,6 +178,7 @@ def _merge(
         if sent.digest not in (None, reply.digest):
             raise Conflict("The exam or the responses have changed since that preview.")
         merging.merge(db, caller, exam, plan, scales, at_random=sent.scores_are_random)
+        reply.ids = None if file else _ids_of(db, exam, plan)
         return reply
 
     reply = once.run(MergeOut, merge)
@@ -209,29 +199,22 @@ def _from_file(db: Db, exam: Exam, form: LateFileIn) -> Arrival:
 
 def _from_items(db: Db, exam: Exam, sent: ResponsesIn) -> Arrival:
     prompts = prompts_of(db, exam)
-    names = Counter(prompt.name for prompt in prompts)
-    questions = {prompt.name: position for position, prompt in enumerate(prompts)}
-    positions: dict[str, int] = {}
-    students: list[Student] = []
-    answers: dict[tuple[int, int], Answer] = {}
-    for number, item in enumerate(sent.items):
-        key = tidy(item.student)
-        if names[item.prompt] != 1:
-            raise Invalid(f"items.{number}: {quoted(item.prompt)} names no one prompt of the exam.")
-        if not key or (item.text is None and item.predicted is None):
-            raise Invalid(f"items.{number}: Send a `student`, and `text` or `predicted`.")
-        if positions.setdefault(key, len(students)) == len(students):
-            students.append(Student(key))
-        cell = (positions[key], questions[item.prompt])
-        if cell in answers:
-            raise Invalid(f"items.{number}: {quoted(key)} answers {quoted(item.prompt)} twice.")
-        students[cell[0]].name = item.name or students[cell[0]].name
-        answers[cell] = Answer(*cell, item.text, item.score, item.predicted, line=0)
-    incoming = Incoming(
-        students,
-        [Question(prompt.name, prompt.wording) for prompt in prompts],
-        list(answers.values()),
-        [to_prompt(prompt.id) for prompt in prompts],
-        ReadOptions(similar_students=sent.similar_students),
-    )
-    return incoming, {}, None
+    questions = [Question(prompt.name, prompt.wording) for prompt in prompts]
+    file = read_items(sent.items, questions, sent.similar_students)
+    targets = [to_prompt(prompt.id) for prompt in prompts]
+    options = ReadOptions(similar_students=sent.similar_students)
+    return Incoming(file.students, questions, file.answers, targets, options), {}, None
+
+
+def _ids_of(db: Db, exam: Exam, plan: Plan) -> list[int]:
+    """After the merge: the response that stands for each of its answers."""
+    people, answers = plan.incoming.students, plan.incoming.answers
+    named = select(Student.key, Student.id).filter_by(exam_id=exam.id)
+    by_key = dict(db.execute(named.where(Student.key.in_([one.key for one in people]))).all())
+    students = [
+        known or by_key[one.key] for known, one in zip(plan.enrolment.ids, people, strict=True)
+    ]
+    rows = select(models.Response.student_id, models.Response.prompt_id, models.Response.id)
+    rows = rows.filter_by(replaced_at=None).where(models.Response.student_id.in_(students))
+    ids = {(student, prompt): one for student, prompt, one in db.execute(rows)}
+    return [ids[students[one.student], plan.prompts[one.question].id] for one in answers]

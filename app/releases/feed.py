@@ -1,0 +1,260 @@
+"""The feed of an exam's changed marks. docs/api.md says how a client follows it.
+
+No writer reports a change, so none can forget to. A reader compares the live marks with a digest
+of each as it was last seen, and those that differ move to the end of the feed, in a new *turn*.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.accounts.access import Caller
+from app.arrays import pack, unpack
+from app.caching import remember
+from app.db import upsert, writing
+from app.errors import Gone
+from app.exams.models import Exam, Prompt, Student
+from app.exams.service import exam_for
+from app.marks.sheets import Sheet
+from app.releases.editions import LIVE, Edition, edition_for, note_taken
+from app.releases.lines import AnswerLine, lines_of
+from app.releases.models import FeedLedger, FeedTurn
+from app.scoring.arrays import Flags, Ints
+from app.scoring.text.features import positions_in
+from app.tables import random_stamp
+
+CURSOR_PATTERN = r"^([0-9a-f]{1,15}-){3}[0-9a-f]{1,16}$"
+REMOVED, UNKNOWN = 0, 1
+"""Digests that no mark has. The second is of one that was erased, until a turn removes it."""
+
+
+class Cursor(NamedTuple):
+    turn: int
+    response: int
+    """The feed is in the order of these two, and was read this far."""
+    newest: int
+    stamp: int
+    """The newest turn at that time. A restored backup may lack it, or reuse its number."""
+
+    @classmethod
+    def of(cls, text: str) -> "Cursor":
+        return cls(*(int(part, 16) for part in text.split("-")))
+
+    def __str__(self) -> str:
+        return "-".join(f"{part:x}" for part in self)
+
+
+class Changes(NamedTuple):
+    lines: list[AnswerLine]
+    removed: list[int]
+    cursor: Cursor
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class _Digests:
+    """Of a prompt's marks, in rising order of response id."""
+
+    response: Ints
+    digest: Ints
+    state: str
+    """Equal for equal arrays."""
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.digest.nbytes
+
+
+@dataclass(frozen=True)
+class _Ledger:
+    """Every response that a prompt's feed has told of, with the turn of its last change."""
+
+    response: Ints
+    digest: Ints
+    turn: Ints
+
+    @property
+    def nbytes(self) -> int:
+        return 3 * self.digest.nbytes
+
+
+class _Head(NamedTuple):
+    state: str
+    turn: int
+    version: int
+
+
+def changes_after(
+    db: Session, caller: Caller, exam_id: int, after: Cursor | None, limit: int
+) -> Changes:
+    exam = exam_for(db, caller, exam_id)
+    if after is not None:
+        known = db.get(FeedTurn, (exam.id, after.newest))
+        if known is None or known.stamp != after.stamp or after.turn > after.newest + 1:
+            raise Gone(
+                "This cursor is another exam’s, or is newer than a backup that was restored. "
+                "Discard your copy of the marks, and start again without `after`."
+            )
+    cohort_version = exam.cohort_version
+    edition = edition_for(db, caller, exam, LIVE, "exported")
+    live, start = _digests_of(edition), after[:2] if after else (0, 0)
+    # What is served must be what the ledgers hold. Or a mark that changed, was served and changed
+    # back would never be told again.
+    heads = _heads(db, exam)
+    if _outdated(heads, live):
+        with writing(db):
+            if exam_for(db, caller, exam_id).cohort_version != cohort_version:
+                live = _without_erased(db, edition, live)
+            _take_turn(db, exam, live)
+            found, cursor, has_more = _page(db, exam, _heads(db, exam), start, limit)
+    else:
+        found, cursor, has_more = _page(db, exam, heads, start, limit)
+    is_removed = found.digest == REMOVED
+    if len(is_removed):
+        note_taken(db, caller, edition, "the feed of changes over REST", polled=True)
+    lines = list(lines_of(db, edition, found.response[~is_removed]))
+    return Changes(lines, np.sort(found.response[is_removed]).tolist(), cursor, has_more)
+
+
+def forget_marks(db: Session, exam: Exam, response_ids: Ints) -> None:
+    """Keep nothing of these responses but their ids, by which followers are told to remove them."""
+    ledgers = select(FeedLedger).join(Prompt).where(Prompt.exam_id == exam.id)
+    for stored in db.scalars(ledgers.execution_options(populate_existing=True)).all():
+        ledger = _Ledger(**unpack(stored.arrays))
+        ledger.digest[np.isin(ledger.response, response_ids) & (ledger.digest != REMOVED)] = UNKNOWN
+        stored.arrays, stored.state, stored.version = pack(**vars(ledger)), "", random_stamp()
+
+
+def _digests_of(edition: Edition) -> dict[int, _Digests]:
+    """By prompt id."""
+    commented, audited = np.array(list(edition.comments), np.int64), edition.audited
+    of_checks = hash(audited.tobytes())
+
+    def digests(prompt: Prompt, sheet: Sheet) -> _Digests:
+        places, is_here = positions_in(sheet.response, commented)
+        said = [edition.comments[one] for one in commented[is_here].tolist()]
+        comments = dict(zip(places[is_here].tolist(), said, strict=True))
+        return remember(
+            ("feed digests", prompt.ref),
+            (sheet.version, prompt.name, of_checks, _digest(comments)),
+            lambda: _digested(prompt, sheet, np.isin(sheet.response, audited), comments),
+        )
+
+    pairs = zip(edition.prompts, edition.marks.sheets, strict=True)
+    return {prompt.id: digests(prompt, sheet) for prompt, sheet in pairs}
+
+
+def _digested(prompt: Prompt, sheet: Sheet, audited: Flags, comments: dict[int, str]) -> _Digests:
+    """Of all in a line that can change, but the confidence. Most marks are the same as others."""
+    standing = np.column_stack([sheet.source, sheet.confirmed, sheet.apart, audited])
+    of_rubric: list[NDArray[Any]] = [sheet.ticks, sheet.adjustment] if sheet.rubric else []
+    table = np.column_stack([standing, sheet.level, *of_rubric])
+    rows = list(map(bytes, table))
+
+    def told(place: int) -> int:
+        response_id, level = sheet.response[place], sheet.level[place]
+        mark = (sheet.points(level), sheet.feedback(response_id, level))
+        ticked = (one.ids, one.adjustment) if (one := sheet.outcome(response_id)) else None
+        return _digest((prompt.name, standing[place].tolist(), mark, ticked))
+
+    of_row = {row: told(place) for row, place in {row: at for at, row in enumerate(rows)}.items()}
+    digest = np.fromiter(map(of_row.__getitem__, rows), np.int64, len(rows))
+    for place, comment in comments.items():
+        digest[place] = _digest((int(digest[place]), comment))
+    state = hashlib.sha256(np.stack([sheet.response, digest]).astype("<i8").data).hexdigest()
+    return _Digests(sheet.response, digest, state)
+
+
+def _digest(thing: object) -> int:
+    hashed = hashlib.blake2b(repr(thing).encode(), digest_size=8).digest()
+    return int.from_bytes(hashed, signed=True)
+
+
+def _without_erased(
+    db: Session, edition: Edition, live: dict[int, _Digests]
+) -> dict[int, _Digests]:
+    """A student may have been erased since the marks were read."""
+    students = np.array(db.scalars(select(Student.id).filter_by(exam_id=edition.exam.id)).all())
+    left = {}
+    for sheet in edition.marks.sheets:
+        stays, own = np.isin(sheet.student, students), live[sheet.prompt_id]
+        fewer = _Digests(own.response[stays], own.digest[stays], str(random_stamp()))
+        left[sheet.prompt_id] = own if stays.all() else fewer
+    return left
+
+
+def _heads(db: Session, exam: Exam) -> dict[int, _Head]:
+    heads = select(FeedLedger.prompt_id, FeedLedger.state, FeedLedger.turn, FeedLedger.version)
+    rows = db.execute(heads.join(Prompt).where(Prompt.exam_id == exam.id))
+    return {row.prompt_id: _Head(row.state, row.turn, row.version) for row in rows}
+
+
+def _outdated(heads: dict[int, _Head], live: dict[int, _Digests]) -> list[int]:
+    """Prompt ids. A ledger is not `live`'s either if its prompt came after those were read."""
+    states = {prompt_id: head.state for prompt_id, head in heads.items()}
+    return [
+        prompt_id
+        for prompt_id in sorted(heads.keys() | live.keys())
+        if states.get(prompt_id) != live.get(prompt_id, _NO_MARKS).state
+    ]
+
+
+def _ledger(db: Session, prompt_id: int, head: _Head) -> _Ledger:
+    arrays = select(FeedLedger.arrays).filter_by(prompt_id=prompt_id)
+    return remember(
+        ("feed", (Prompt, prompt_id)),
+        head.version,
+        lambda: _Ledger(**unpack(db.execute(arrays).scalar_one())),
+    )
+
+
+def _newest_turn(db: Session, exam: Exam) -> tuple[int, int]:
+    """Its number and stamp."""
+    turns = select(FeedTurn.number, FeedTurn.stamp).filter_by(exam_id=exam.id)
+    newest = db.execute(turns.order_by(FeedTurn.number.desc()).limit(1)).first()
+    return (newest.number, newest.stamp) if newest else (0, 0)
+
+
+def _take_turn(db: Session, exam: Exam, live: dict[int, _Digests]) -> None:
+    """Make the ledgers say what `live` does. It needs `writing` and the exam's lock."""
+    heads, turn, rows = _heads(db, exam), _newest_turn(db, exam)[0] + 1, []
+    for prompt_id in _outdated(heads, live):
+        old = _ledger(db, prompt_id, heads[prompt_id]) if prompt_id in heads else _NO_LEDGER
+        now = live.get(prompt_id, _NO_MARKS)
+        ids = np.union1d(old.response, now.response)
+        new = _Ledger(ids, np.full(len(ids), REMOVED), np.full(len(ids), turn))
+        new.digest[np.searchsorted(ids, now.response)] = now.digest
+        known = np.searchsorted(ids, old.response)
+        new.turn[known] = np.where(new.digest[known] == old.digest, old.turn, turn)
+        head = _Head(now.state, turn, random_stamp())
+        rows.append({"prompt_id": prompt_id, "arrays": pack(**vars(new)), **head._asdict()})
+    if rows:
+        insert = upsert(db, FeedLedger)
+        columns = {name: insert.excluded[name] for name in ("arrays", *_Head._fields)}
+        db.execute(insert.on_conflict_do_update(index_elements=["prompt_id"], set_=columns), rows)
+        db.add(FeedTurn(exam_id=exam.id, number=turn))
+        db.flush()
+
+
+def _page(
+    db: Session, exam: Exam, heads: dict[int, _Head], start: tuple[int, int], limit: int
+) -> tuple[_Ledger, Cursor, bool]:
+    """The first entries after `start`, the cursor after those, and whether more follow."""
+    (turn, response), parts = start, [np.zeros((3, 0), np.int64)]
+    for one in (_ledger(db, key, head) for key, head in heads.items() if head.turn >= turn):
+        later = (one.turn > turn) | ((one.turn == turn) & (one.response > response))
+        parts.append(np.stack([column[later] for column in vars(one).values()]))
+    entries, (newest, stamp) = np.hstack(parts), _newest_turn(db, exam)
+    found = _Ledger(*entries[:, np.lexsort(entries[::2])[:limit]])
+    if entries.shape[1] <= limit:
+        return found, Cursor(newest + 1, 0, newest, stamp), False
+    return found, Cursor(int(found.turn[-1]), int(found.response[-1]), newest, stamp), True
+
+
+_NOTHING = np.zeros(0, np.int64)
+_NO_MARKS, _NO_LEDGER = _Digests(_NOTHING, _NOTHING, "none"), _Ledger(_NOTHING, _NOTHING, _NOTHING)
