@@ -1,22 +1,39 @@
-"""Runs schemathesis against a server of its own on loopback, with real ids in the addresses.
+"""Runs schemathesis against a server of its own on loopback, and fails unless each call succeeds.
 
 python -m benchmarks.api_fuzz [--examples 5] [--seed 1] [--postgres] [--only REGEX]
+
+Each call starts from its working request in `tests/support/route_rules.py`, and the database is put
+back after every change.
 """
 
 import argparse
-import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
-from pathlib import Path
+from collections import Counter, defaultdict
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from urllib.parse import parse_qsl
 
-from tests.support.api import Api
+import schemathesis
+from schemathesis.engine import events, from_schema
+from starlette.routing import compile_path
+
+from app.accounts.models import Role
+from app.db import writing
+from app.marks.models import Offer
+from app.schema import metadata
+from app.settings import Settings
+from app.tables import now
+from app.web.addresses import API_PREFIX
+from tests.support.furnished import filled, furnish_course
 from tests.support.postgres import Postgres
-from tests.support.sample_course import SampleCourse
+from tests.support.route_rules import RULES
 from tests.support.server import Server
+from tests.support.site import Site
+from tests.support.stand_in import StandIn, completion
+from tests.support.teams import add_graders
 
 CHECKS = [
     "not_a_server_error",
@@ -25,61 +42,109 @@ CHECKS = [
     "response_headers_conformance",
     "response_schema_conformance",
 ]
-# Reads go first and deletions last, and each round gets a fresh course.
-ROUNDS = (["GET"], ["POST"], ["PUT", "PATCH"], ["DELETE"])
-WORDS = {"exam_id": "exams", "course_id": "courses", "prompt_id": "prompts", "audit_id": "audits"}
-WORDS |= {"response_id": "responses", "student_id": "students", "grade_id": "grades"}
+DRAFT = {"items": [{"text": "Says why", "points": 1, "feedback": ""}], "max_points": 1}
 
 
-def configuration(api, operations):
-    """Schemathesis's settings: real ids, and for the trash and audits ones that suit the call."""
-    course = SampleCourse(api)
-    members = f"/courses/{course.ids['courses']}"
-    usual = {name: course.ids[word] for name, word in WORDS.items()}
-    usual["user_id"] = api.items(f"{members}/members")[0]["id"]
-    usual["invitation_id"] = api.items(f"{members}/invitations")[0]["id"]
-    usual |= {"release": "2"}
-    other = {
-        "/trash/": {"exam_id": course.deleted["id"]},
-        r"/audits/\S+/(next|abandon)": {"audit_id": course.open_audit["id"]},
-        "/(history|confusion)$": {"exam_id": course.marked.exam["id"]},
-        r"^POST \S+/audits$": {"exam_id": course.marked.exam["id"]},
-        r"^DELETE \S+/exams/[^/]+$": {"exam_id": course.under_audit.exam["id"]},
+def furnish(site):
+    """The owner, and the ids for the calls that work in the usual course, and for the others."""
+    owner = site.person("teacher@example.org")
+    grader, (member,) = site.colleague(owner, Role.GRADER), add_graders(site, owner, 1)
+    ids = furnish_course(site, owner, grader, member)
+    ids = {name: one[owner.user.id] if isinstance(one, dict) else one for name, one in ids.items()}
+    site.change(Offer, offered_at=now() - timedelta(hours=1))
+    keyed = owner.upload([("s1", "Why does ice go?", "it melts")])
+    prompt = keyed["prompts"][0]["id"]
+    owner.put(f"/prompts/{prompt}/key", kind="words", accepted=["it melts"])
+    owner.put(f"/exams/{keyed['id']}/reader", enabled=True)
+    return owner, ids, ids | {"prompt": prompt}
+
+
+def working_request(path, method, ids, other_ids):
+    """The arguments of a schemathesis case."""
+    for call in (call for calls, _ in RULES for call in calls if call.method == method):
+        own = other_ids if call.ends_in else ids
+        if not call.address.startswith("@"):
+            continue
+        address, _, query = filled(call.address, own).replace("@", API_PREFIX).partition("?")
+        if found := compile_path(path)[0].match(address):
+            case = {"path_parameters": found.groupdict(), "query": dict(parse_qsl(query))}
+            kind = "multipart/form-data" if "file" in call.fields else "application/json"
+            body = {"body": filled(call.fields, own), "media_type": kind}
+            return case | body if call.fields else case
+    raise LookupError(f"Add {method} {path} to tests/support/route_rules.py.")
+
+
+class Snapshot:
+    def __init__(self, site):
+        self.site = site
+        with site.db() as db:
+            self.rows = self._rows(db)
+
+    @staticmethod
+    def _rows(db):
+        every = {one: one.select().order_by(*one.primary_key) for one in metadata.sorted_tables}
+        return {table: db.execute(query).mappings().all() for table, query in every.items()}
+
+    def put_back(self):
+        with self.site.db() as db, writing(db):
+            if self._rows(db) == self.rows:
+                return
+            for table in reversed(self.rows):
+                db.execute(table.delete())
+            for table, rows in self.rows.items():
+                if rows:
+                    db.execute(table.insert(), [dict(row) for row in rows])
+
+
+def fuzz(server, site, options):
+    """By call: the statuses that it gave. And what went wrong."""
+    owner, *ids = furnish(site)
+    paths, snapshot = site.app.openapi()["paths"], Snapshot(site)
+    requests = {
+        name: working_request(path, method.upper(), *ids)
+        for path in paths
+        for method in paths[path]
+        if re.search(options.only, name := f"{method.upper()} {path}")
     }
-    lines = []
-    for name in operations:
-        ids = usual | {
-            k: v for p, own in other.items() if re.search(p, name) for k, v in own.items()
-        }
-        given = ", ".join(f'"path.{key}" = "{value}"' for key, value in ids.items())
-        lines += ["[[operations]]", f'include-name = "{name}"', f"parameters = {{ {given} }}"]
-    return "\n".join(lines)
+    config = {
+        "seed": options.seed,
+        "headers": {"Authorization": owner.client.headers["Authorization"]},
+        "checks": {"enabled": False} | {name: {"enabled": True} for name in CHECKS},
+        "phases": {"stateful": {"enabled": False}, "coverage": {"unexpected-methods": []}},
+        "generation": {"max-examples": options.examples, "database": "none"},
+        "suppress-health-check": ["all"],
+        "continue-on-failure": True,
+        "max-redirects": 0,
+        "operations": [
+            {
+                "include-name": name,
+                "parameters": {f"path.{key}": one for key, one in case["path_parameters"].items()},
+            }
+            for name, case in requests.items()
+        ],
+    }
+    config = schemathesis.Config.from_dict(config)
+    schema = schemathesis.openapi.from_url(f"{server.url}/openapi.json", config=config)
+    statuses, faults = {name: Counter() for name in requests}, defaultdict(set)
 
+    @schemathesis.hook
+    def before_add_examples(context, examples):
+        examples.append(context.operation.Case(**requests[context.operation.label]))
 
-def fuzz(server, account, operations, methods, options):
-    settings = server.folder / "schemathesis.toml"
-    settings.write_text(configuration(Api(account.client), operations))
-    command = [Path(sys.executable).with_name("schemathesis"), "--config-file", settings, "run"]
-    command += [f"{server.url}/openapi.json", "--checks", ",".join(CHECKS)]
-    command += ["--header", f"Authorization: {account.client.headers['Authorization']}"]
-    command += ["--phases", "examples,coverage,fuzzing", "--continue-on-failure"]
-    command += ["--max-examples", str(options.examples), "--seed", str(options.seed)]
-    command += ["--generation-database", "none", "--suppress-health-check", "all"]
-    command += ["--max-redirects", "0", "--warnings", "off"]
-    for name in operations:
-        if name.split()[0] in methods:
-            command += ["--include-name", name]
-    if "--include-name" not in command:
-        return True
-    environment = {**os.environ, "NO_PROXY": "127.0.0.1"}
-    start = server.log.stat().st_size
-    passed = subprocess.run(command, cwd=server.folder, env=environment).returncode == 0
-    for line in server.log.read_bytes()[start:].splitlines():
-        if b'"route"' in line:
-            request = json.loads(line)
-            if (name := f"{request['method']} {request['route']}") in operations:
-                operations[name].append(request["status"])
-    return passed
+    @schemathesis.hook
+    def after_call(context, case, response):
+        statuses[case.operation.label][response.status_code] += 1
+        if response.status_code < 300 and (case.method != "GET" or case.path.endswith("/next")):
+            snapshot.put_back()
+
+    for event in from_schema(schema.include(name=list(requests))).execute():
+        if isinstance(event, events.NonFatalError):
+            faults[event.label].add(repr(event.value))
+        elif isinstance(event, events.ScenarioFinished):
+            checks = (one for own in event.recorder.checks.values() for one in own)
+            for info in filter(None, (one.failure_info for one in checks)):
+                faults[event.label].add(f"{info.failure}\n{info.code_sample[:1000]}")
+    return statuses, faults
 
 
 def main():
@@ -90,24 +155,26 @@ def main():
     parser.add_argument("--only", default="", help="Matches calls such as 'GET /api/v1/exams'.")
     options = parser.parse_args()
     with ExitStack() as stack:
-        url = None
+        folder, url = stack.enter_context(tempfile.TemporaryDirectory()), None
         if options.postgres:
             url = stack.enter_context(stack.enter_context(Postgres.started()).database())
-        server = stack.enter_context(
-            Server(stack.enter_context(tempfile.TemporaryDirectory()), url)
-        )
-        account = server.account()
-        paths = account.client.get(f"{server.url}/openapi.json").json()["paths"]
-        names = [f"{method.upper()} {path}" for path in paths for method in paths[path]]
-        statuses = {name: [] for name in names if re.search(options.only, name)}
-        passed = [fuzz(server, account, statuses, methods, options) for methods in ROUNDS]
-    every = [status for own in statuses.values() for status in own]
-    refused = [name for name, own in statuses.items() if not any(one < 300 for one in own)]
+        reader = stack.enter_context(StandIn())
+        reader.reply = lambda answer, request: completion(DRAFT)
+        os.environ.update(MARKBOUND_READER_URL=reader.url, MARKBOUND_READER_MODEL="stand-in")
+        os.environ["NO_PROXY"] = "127.0.0.1"
+        server = stack.enter_context(Server(folder, url))
+        site = Site(Settings(database_url=url, data_dir=folder, encoder="none"))
+        statuses, faults = fuzz(server, stack.enter_context(closing(site)), options)
+    for name, own in statuses.items():
+        print(f"{name}: {dict(sorted(own.items()))}", *faults[name], sep="\n  ")
+    every = sum(statuses.values(), Counter())
+    refused = [name for name, own in statuses.items() if min(own, default=400) >= 300]
+    failed = [name for name, own in faults.items() if own]
     print(f"Checks: {', '.join(CHECKS)}")
-    print(f"{len(every):,} requests to {len(statuses)} calls")
-    print(f"{sum(one >= 500 for one in every)} server errors; checks passed: {all(passed)}")
-    print(f"{len(refused)} calls were only ever refused:", *refused, sep="\n  ")
-    sys.exit(not all(passed))
+    print(f"{every.total():,} requests to {len(statuses)} calls: {dict(sorted(every.items()))}")
+    print(f"{len(failed)} calls failed a check", *failed, sep="\n  ")
+    print(f"{len(refused)} calls never succeeded", *refused, sep="\n  ")
+    sys.exit(bool(failed or refused))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from app.marks.models import Offer
 from app.tables import now
 from app.web.addresses import API_PREFIX
 from app.web.csrf import SESSION_COOKIE
-from tests.support.furnished import furnish_accounts, furnish_course
+from tests.support.furnished import filled, furnish_accounts, furnish_course
 from tests.support.route_rules import OK, PEOPLE, RULES, STUDENT, STUDENTS
 from tests.support.site import on_one_database
 from tests.support.teams import add_graders
@@ -51,14 +51,6 @@ def without_rule(app):
         for method, path in paths
     }
     return [route[:2] for route in routes if route[:2] not in reached]
-
-
-def filled(value, ids):
-    if isinstance(value, dict):
-        return {filled(key, ids): filled(inner, ids) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [filled(inner, ids) for inner in value]
-    return value.format(**ids) if isinstance(value, str) else value
 
 
 def takes_token(call):

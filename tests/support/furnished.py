@@ -143,3 +143,12 @@ def furnish_accounts(site, owner, admin, home):
         "user": forgetful.user.id,
         "ownerless": gone.user.own_course_id,
     }
+
+
+def filled(value, ids):
+    """With the `ids` in place of their {names}, at any depth."""
+    if isinstance(value, dict):
+        return {filled(key, ids): filled(inner, ids) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [filled(inner, ids) for inner in value]
+    return value.format(**ids) if isinstance(value, str) else value
