@@ -12,7 +12,7 @@ from app.accounts.permissions import Can
 from app.errors import Conflict
 from app.exams.models import Exam
 from app.grading.assignments import require_assigned
-from app.grading.verdicts import Verdict, require_current
+from app.grading.verdicts import Giver, OwnersMark, Verdict, require_current, require_may_replace
 from app.marks.hand_marks import hand_marks
 from app.marks.models import Kind, Offer
 from app.marks.resolution import UNGRADED
@@ -33,7 +33,7 @@ def with_consent(
     offers = select(Offer.response_id, Offer.kind).filter_by(user_id=caller.id, exam_id=exam.id)
     served = dict(db.execute(offers).all())
     refuse_outsider = cache(lambda: require_assigned(db, caller, exam, prompts))
-    is_owner = cache(lambda: may(db, caller, exam.course_id, Can.OVERRULE))
+    giver = cache(lambda: Giver(caller.id, may(db, caller, exam.course_id, Can.OVERRULE)))
 
     def agreed(verdict: Verdict) -> Verdict:
         hand, response_id = hands[verdict.prompt], verdict.response_id
@@ -44,12 +44,11 @@ def with_consent(
         if standing is None or verdict.over == UNGRADED or for_check[verdict.prompt][place]:
             return verdict
         refuse_outsider()
-        if standing.by_owner and not is_owner():
-            raise Conflict(
-                f"Nothing was saved: the course’s owner gave response {response_id} its mark, "
-                "so only an owner can change it."
-            )
-        is_free = standing.user_id == caller.id or (is_owner() and response_id not in served)
+        try:
+            require_may_replace(giver(), verdict.kind, hand, standing, standing.ticks)
+        except OwnersMark as refusal:
+            raise Conflict(f"Nothing was saved for response {response_id}. {refusal}") from refusal
+        is_free = standing.user_id == caller.id or (giver().is_owner and response_id not in served)
         if verdict.over != standing.id and (verdict.over or not is_free):
             raise Conflict(
                 f"Nothing was saved: response {response_id} now has a grade from "

@@ -263,3 +263,17 @@ def test_a_question_has_a_key_or_a_rubric(teacher):
     teacher.put(f"{by_key.prompt}/key", **key)
     assert teacher.client.put(f"{by_key.prompt}/rubric", json={"items": ITEMS}).status_code == 409
     assert teacher.client.put(f"{by_rubric.prompt}/key", json=key).status_code == 409
+
+
+@on_one_database
+def test_a_new_total_asks_what_becomes_of_marks_that_are_points_alone(teacher):
+    exam = teacher.upload([("a", "Q", "red", 2), ("b", "Q", "blue", 1)], score_column="score")
+    path = f"/prompts/{exam['prompts'][0]['id']}/rubric"
+    teacher.put(path, items=[{"text": "Names it", "points": 2}])
+    doubled = [{"text": "Names it", "points": 4}]
+
+    refused = teacher.client.put(path, json={"items": doubled})
+    assert (refused.status_code, "`points_alone`" in refused.text) == (409, True)
+
+    teacher.put(path, items=doubled, points_alone="scale")
+    assert [one["points"] for one in teacher.scores(exam)] == [4, 2]
