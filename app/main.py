@@ -24,6 +24,7 @@ from app.web.pages import templates
 from app.web.parameters import refuse_unknown
 from app.web.problems import PROBLEM_TYPE, Problem, handle_problems
 from app.web.rates import RequestRate
+from app.web.reference import DocumentedApp
 
 public = APIRouter(include_in_schema=False)
 
@@ -39,7 +40,7 @@ async def _known_parameters(request: Request, _caller: TokenHolder) -> None:
 
 def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> FastAPI:
     settings = settings or Settings()
-    app = FastAPI(
+    app = DocumentedApp(
         title="Markbound",
         version=version("markbound"),
         docs_url=None,

@@ -33,23 +33,18 @@ def test_the_examples_print_what_the_guide_shows(tmp_path):
 
 
 @on_one_database
-def test_the_guide_lists_every_call_and_every_change_can_be_repeated(site):
-    paths = site.app.openapi()["paths"]
-    calls = {
-        (method.upper(), re.sub(r"\{\w+_id\}", "{id}", path.removeprefix("/api/v1"))): operation
-        for path in paths
-        for method, operation in paths[path].items()
-    }
-    listed = {
-        (method, path)
-        for methods, path in re.findall(r"`([A-Z, ]+) (/.+?)`", GUIDE.partition("## Every call")[2])
-        for method in methods.split(", ")
-    }
+def test_the_reference_describes_every_call_and_every_change_can_be_repeated(site):
+    reference = site.visitor().browser.get("/openapi.json").json()
+    tags, used = {tag["name"] for tag in reference["tags"]}, set()
 
-    assert listed == calls.keys()
-    for (method, path), operation in calls.items():
-        if method == "POST" and not path.endswith(("/preview", "/gradebook")):
-            assert "idempotency-key" in [one["name"] for one in operation["parameters"]], path
+    for path, calls in reference["paths"].items():
+        for method, call in calls.items():
+            assert len(call["summary"].split()) > 1, f"Give {method} {path} a docstring."
+            assert len(call["tags"]) == 1, path
+            used.update(call["tags"])
+            if method == "post" and not path.endswith(("/preview", "/gradebook")):
+                assert "idempotency-key" in [one["name"] for one in call["parameters"]], path
+    assert used == tags
 
 
 def test_the_security_page_names_only_real_tests():

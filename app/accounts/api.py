@@ -85,6 +85,8 @@ def list_courses(db: Db, caller: TokenHolder) -> Listing[ListedCourse]:
 
 @router.post("", status_code=201)
 def create_course(db: Db, caller: TokenHolder, once: Once, body: CourseIn) -> CourseOut:
+    """Make a course, with you as its owner."""
+
     def create() -> CourseOut:
         course = courses.create_course(db, caller, body.name)
         return CourseOut(id=course.id, name=course.name, role=Role.OWNER)
@@ -94,12 +96,14 @@ def create_course(db: Db, caller: TokenHolder, once: Once, body: CourseIn) -> Co
 
 @router.get("/{course_id}")
 def get_course(db: Db, caller: TokenHolder, course_id: Id) -> CourseOut:
+    """A course, and your role in it."""
     course = courses.course_for(db, caller, course_id)
     return CourseOut(id=course.id, name=course.name, role=role_in(db, caller, course.id))
 
 
 @router.patch("/{course_id}")
 def rename_course(db: Db, caller: TokenHolder, course_id: Id, body: CourseIn) -> CourseOut:
+    """Rename a course."""
     with writing(db):
         course = courses.rename_course(db, caller, course_id, body.name)
     return CourseOut(id=course.id, name=course.name, role=Role.OWNER)
@@ -107,6 +111,7 @@ def rename_course(db: Db, caller: TokenHolder, course_id: Id, body: CourseIn) ->
 
 @router.get("/{course_id}/members")
 def list_members(db: Db, caller: TokenHolder, course_id: Id) -> Listing[MemberOut]:
+    """A course's members and their roles."""
     members = courses.members_of(db, courses.course_for(db, caller, course_id))
     return Listing(items=[MemberOut.of(member) for member in members])
 
@@ -129,7 +134,7 @@ def add_member(
 
 @router.patch("/{course_id}/members/{user_id}")
 def change_role(db: Db, caller: TokenHolder, course_id: Id, user_id: Id, body: RoleIn) -> MemberOut:
-    """The last owner can't be given another role."""
+    """Change a member's role. The last owner can't be given another."""
     with writing(db):
         return MemberOut.of(courses.change_role(db, caller, course_id, user_id, body.role))
 
@@ -143,6 +148,7 @@ def remove_member(db: Db, caller: TokenHolder, course_id: Id, user_id: Id) -> No
 
 @router.get("/{course_id}/invitations")
 def list_invitations(db: Db, caller: TokenHolder, course_id: Id) -> Listing[InvitationOut]:
+    """The invitations that nobody has accepted yet."""
     courses.course_for(db, caller, course_id, Can.MANAGE_COURSE)
     waiting = invitations.open_invitations(db, course_id)
     return Listing(items=[InvitationOut.model_validate(i, from_attributes=True) for i in waiting])
@@ -150,5 +156,6 @@ def list_invitations(db: Db, caller: TokenHolder, course_id: Id) -> Listing[Invi
 
 @router.delete("/{course_id}/invitations/{invitation_id}", status_code=204)
 def withdraw_invitation(db: Db, caller: TokenHolder, course_id: Id, invitation_id: Id) -> None:
+    """Withdraw an invitation, so that its link stops working."""
     with writing(db):
         invitations.withdraw(db, caller, course_id, invitation_id)

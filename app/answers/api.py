@@ -51,7 +51,11 @@ class CopyOut(BaseModel):
 
 @router.post("/exams/{exam_id}/copy")
 def copy_into(db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: CopyIn) -> CopyOut:
-    """Give this exam an earlier one's scales, wording and graded answers. It ends any bound."""
+    """Give this exam an earlier one's scales, wording and graded answers. It ends any bound.
+
+    Without `prompts`, they are matched by wording, or by name where one has none. It gives 409 if
+    marks would be stranded on another scale, until `carry` says what each becomes.
+    """
 
     def copy() -> CopyOut:
         exam, source = reuse.both_exams(db, caller, exam_id, body.source)

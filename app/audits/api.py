@@ -122,7 +122,7 @@ class ReportOut(BaseModel):
 
 @router.get("/exams/{exam_id}/audits")
 def list_audits(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[AuditOut]:
-    """The full record, abandoned audits included."""
+    """An exam's audits, abandoned ones included."""
     exam = exam_for(db, caller, exam_id)
     return Listing(items=[AuditOut.of(db, caller, exam, a) for a in service.audits_of(db, exam)])
 
@@ -172,6 +172,11 @@ def start_audit(db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: Audi
 
 @router.get("/audits/{audit_id}")
 def get_audit(db: Db, caller: TokenHolder, audit_id: Id) -> AuditOut:
+    """An audit's progress, and what it proves.
+
+    `lower_bound` counts a late machine mark as wrong, while `statement` leaves late ones out and
+    names them.
+    """
     return AuditOut.of(db, caller, *service.audit_for(db, caller, audit_id))
 
 
@@ -183,7 +188,7 @@ def next_to_audit(db: Db, caller: TokenHolder, audit_id: Id) -> CardOut | Respon
 
 @router.post("/audits/{audit_id}/abandon")
 def abandon_audit(db: Db, caller: TokenHolder, once: Once, audit_id: Id) -> AuditOut:
-    """Give up. It stays on record, and later audits prove a little less for it."""
+    """Give an audit up. It stays on record, and later audits prove a little less for it."""
     return once.run(
         AuditOut, lambda: AuditOut.of(db, caller, *service.abandon(db, caller, audit_id))
     )

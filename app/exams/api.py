@@ -73,7 +73,7 @@ class ExamOut(ExamBrief):
 def list_exams(
     db: Db, caller: TokenHolder, pages: NewestFirst, course: Id | None = None
 ) -> Listing[ExamBrief]:
-    """Newest first."""
+    """Your exams, newest first."""
     exams = service.visible_exams(caller)
     if course is not None:
         exams = exams.where(Exam.course_id == course)
@@ -88,6 +88,7 @@ def get_exam(db: Db, caller: TokenHolder, exam_id: Id) -> ExamOut:
 
 @router.patch("/exams/{exam_id}")
 def rename_exam(db: Db, caller: TokenHolder, exam_id: Id, body: ExamChange) -> ExamOut:
+    """Rename an exam."""
     with writing(db):
         exam = service.exam_for(db, caller, exam_id, Can.SET_UP, ready=False)
         exam.name = body.name

@@ -20,7 +20,7 @@ from app.web.fields import Id, Listing, Points, Prose
 
 MOST_TEXTS = 1000
 
-router = APIRouter(tags=["grading"])
+router = APIRouter(tags=["prompts"])
 
 
 class PromptChange(BaseModel):
@@ -106,11 +106,13 @@ class PredictionOut(BaseModel):
 
 @router.get("/prompts/{prompt_id}")
 def get_prompt(db: Db, caller: TokenHolder, prompt_id: Id) -> PromptDetail:
+    """A prompt's wording, model answers and levels."""
     return PromptDetail.of(prompt_for(db, caller, prompt_id)[1])
 
 
 @router.patch("/prompts/{prompt_id}")
 def change_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: PromptChange) -> PromptDetail:
+    """Change a prompt's wording or settings. What is left out stays as it is."""
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
         new = PromptDetail.of(prompt).model_copy(update=body.model_dump(exclude_none=True))
@@ -139,7 +141,10 @@ def score_text(
 
 @router.get("/responses/{response_id}/explanation")
 def explain_mark(db: Db, caller: TokenHolder, response_id: Id) -> ReasonsOut:
-    """For a mark by the model: the graded answers most like this one, and its telling phrases."""
+    """Why a response has its mark.
+
+    For a mark by the model, it has the graded answers most like this one, and its telling phrases.
+    """
     reasons = reasons_for(db, caller, *response_for(db, caller, response_id))
     return ReasonsOut(
         points=reasons.level.points if reasons.level else None,

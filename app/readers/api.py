@@ -113,7 +113,11 @@ class ReaderOut(BaseModel):
 
 @router.put("/prompts/{prompt_id}/readings")
 def put_readings(db: Db, caller: TokenHolder, prompt_id: Id, body: ReadingsIn) -> ReadingsOut:
-    """Replace that reader's readings. They are evidence for the model, and never marks."""
+    """Replace one reader's readings. They are evidence for the model, and never marks.
+
+    Points must be on the scale, and of twins' readings the first counts. An empty list removes the
+    reader. A prompt takes five readers.
+    """
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
         stored = replace_uploaded(db, exam, prompt, body.reader, body.items)
@@ -140,6 +144,7 @@ def get_readings(db: Db, caller: TokenHolder, prompt_id: Id) -> Listing[Standing
 
 @router.get("/exams/{exam_id}/reader")
 def get_reader(db: Db, caller: TokenHolder, settings: AppSettings, exam_id: Id) -> ReaderOut:
+    """Whether the language model may read the answers, and how far it has come."""
     return ReaderOut.of(status_of(db, settings, exam_for(db, caller, exam_id)))
 
 
@@ -152,7 +157,11 @@ def set_reader(
     exam_id: Id,
     body: ReaderChange,
 ) -> ReaderOut:
-    """Agree to send the answers, and read whatever is unread or outdated; or stop sending."""
+    """Agree to send the answers to the language model, or stop sending.
+
+    It reads whatever is unread or outdated: poll until `reading` is false. Stopping keeps the
+    readings.
+    """
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.HANDLE_DATA)
         if body.enabled:

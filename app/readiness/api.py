@@ -40,7 +40,11 @@ class StandardIn(BaseModel):
 
 @router.get("/exams/{exam_id}/readiness")
 def get_readiness(db: Db, caller: TokenHolder, exam_id: Id) -> ReadinessOut:
-    """Whether the marks are fit to release. 409 while you audit this exam."""
+    """Whether the marks are fit to release. 409 while you audit this exam.
+
+    The figures are null until every response has a mark. Without bands, `expected_wrong` counts
+    marks.
+    """
     exam = exam_for(db, caller, exam_id)
     state = service.readiness_of(db, caller, exam)
     grades = state.grades_needed
@@ -54,6 +58,7 @@ def get_readiness(db: Db, caller: TokenHolder, exam_id: Id) -> ReadinessOut:
 
 @router.get("/exams/{exam_id}/standard")
 def get_standard(db: Db, caller: TokenHolder, exam_id: Id) -> Standard:
+    """What the marks must meet to be ready."""
     return standard_of(exam_for(db, caller, exam_id))
 
 

@@ -103,7 +103,15 @@ def _give(db: Session, caller: Caller, exam: Exam, verdicts: list[Verdict]) -> l
 
 @router.post("/responses/{response_id}/grades", status_code=201)
 def add_grade(db: Db, caller: TokenHolder, once: Once, response_id: Id, body: GradeIn) -> GradeOut:
-    """Grade a response and its twins. It counts for the queue that last served it to you."""
+    """Grade a response and its twins. It counts for the queue that last served it to you.
+
+    You replace your own grade freely. Another grader's gives 409, unless you are an owner and no
+    queue served you the response. The 409 names the grade that stands: send its id as `replaces`.
+    Only an owner replaces an owner's grade, and uploaded grades are the owner's. A prompt that is
+    assigned to others gives 403.
+
+    On a rubric, send as `items` all that should be ticked.
+    """
 
     def record() -> GradeOut:
         exam, response = response_for(db, caller, response_id, Can.GRADE)
@@ -119,7 +127,11 @@ def add_grade(db: Db, caller: TokenHolder, once: Once, response_id: Id, body: Gr
 def add_grades(
     db: Db, caller: TokenHolder, once: Once, exam_id: Id, body: GradesIn
 ) -> Listing[GradeOut]:
-    """Grade many responses, all or none. Undoing any of these grades undoes them all."""
+    """Grade many responses, all or none. Undoing any of these grades undoes them all.
+
+    Each follows the rules for a single grade. Where twins are given different points, those with
+    other points than the commonest are set apart.
+    """
 
     def record() -> Listing[GradeOut]:
         exam = exam_for(db, caller, exam_id, Can.GRADE)

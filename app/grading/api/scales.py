@@ -15,7 +15,7 @@ from app.points import MAX_LEVELS
 from app.web.context import Db
 from app.web.fields import Id, Points, Prose
 
-router = APIRouter(tags=["grading"])
+router = APIRouter(tags=["prompts"])
 
 
 class LevelBody(BaseModel):
@@ -44,7 +44,10 @@ class ScaleIn(ScaleOut):
 
 @router.put("/prompts/{prompt_id}/scale")
 def set_scale(db: Db, caller: TokenHolder, prompt_id: Id, body: ScaleIn) -> ScaleOut:
-    """Replace the prompt's levels. Other points end the exam's freeze, and its bound."""
+    """Replace the prompt's levels. Other points end the exam's freeze, and its bound.
+
+    A change that would strand marks gives 409, until `carry` says what each becomes.
+    """
     scale = make_scale(
         Level(one.points, one.name or "", one.description, one.feedback) for one in body.levels
     )

@@ -50,7 +50,9 @@ class RequestOut(BaseModel):
     asked_at: datetime
     reason: str
     old_points: Points = Field(description="The released mark when the student asked.")
-    state: State = Field(description="`decided` until a release has told the student.")
+    state: State = Field(
+        description="`decided` becomes `answered` once a release tells the student."
+    )
     points: Points | None = Field(description="As decided.")
     reply: str | None
     grade: Id | None = Field(description="Undoing it before the release opens the request again.")
@@ -122,7 +124,7 @@ def list_requests(
 def add_request(
     db: Db, caller: TokenHolder, once: Once, response_id: Id, body: RequestIn
 ) -> RequestOut:
-    """Ask on a student's behalf, within the same limits."""
+    """Ask for another look on a student's behalf, within the same limits."""
 
     def add() -> RequestOut:
         exam, response = response_for(db, caller, response_id, Can.RELEASE)
@@ -137,7 +139,9 @@ def add_request(
 def decide_request(
     db: Db, caller: TokenHolder, once: Once, request_id: Id, body: DecisionIn
 ) -> RequestOut:
-    """Give the mark, which may be the same. The student is told by the next release."""
+    """Decide a request by giving the mark, which may be the same. The next release tells the
+    student.
+    """
 
     def decide() -> RequestOut:
         exam_id = db.scalar(select(RegradeRequest.exam_id).filter_by(id=request_id))
@@ -153,12 +157,14 @@ def decide_request(
 
 @router.get("/exams/{exam_id}/saved-replies")
 def list_saved_replies(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[SavedReplyOut]:
+    """The replies that were saved for use in other decisions."""
     reveal(db, caller, exam := exam_for(db, caller, exam_id))
     return Listing(items=[SavedReplyOut(id=x.id, text=x.text) for x in saved_replies(db, exam)])
 
 
 @router.delete("/exams/{exam_id}/saved-replies/{reply_id}", status_code=204)
 def remove_saved_reply(db: Db, caller: TokenHolder, exam_id: Id, reply_id: Id) -> None:
+    """Remove a saved reply. Decisions that used it keep its words."""
     with writing(db):
         remove_reply(db, exam_for(db, caller, exam_id, Can.GRADE), reply_id)
 
@@ -197,7 +203,7 @@ def preview_decisions(db: Db, caller: TokenHolder, exam_id: Id) -> AmendmentOut:
 
 @router.post("/exams/{exam_id}/decisions/release", status_code=201)
 def release_the_decisions(db: Db, caller: TokenHolder, once: Once, exam_id: Id) -> ReleaseOut:
-    """The latest release again, with only the decided answers changed."""
+    """Release the latest release again, with only the decided answers changed."""
 
     def release() -> ReleaseOut:
         exam = exam_for(db, caller, exam_id, Can.RELEASE)

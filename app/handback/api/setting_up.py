@@ -48,12 +48,13 @@ class LinkOut(BaseModel):
 
 @router.get("/exams/{exam_id}/hand-back")
 def get_terms(db: Db, caller: TokenHolder, exam_id: Id) -> HandBackTerms:
+    """What students' pages show, and until when they take requests."""
     return HandBackTerms.model_validate(terms_of(db, exam_for(db, caller, exam_id)))
 
 
 @router.patch("/exams/{exam_id}/hand-back")
 def change_terms(db: Db, caller: TokenHolder, exam_id: Id, body: HandBackTerms) -> HandBackTerms:
-    """What is left out stays as it is."""
+    """Change what students' pages show. What is left out stays as it is."""
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.RELEASE)
         before = HandBackTerms.model_validate(terms_of(db, exam)).model_dump()

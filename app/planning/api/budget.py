@@ -76,6 +76,7 @@ class SplitOut(BaseModel):
 
 @router.get("/exams/{exam_id}/review/budget")
 def get_budget(db: Db, caller: TokenHolder, exam_id: Id) -> BudgetOut:
+    """The review's budget, and how much of it is spent."""
     return BudgetOut.of(db, caller, exam_for(db, caller, exam_id))
 
 

@@ -50,7 +50,10 @@ def set_history(
     predicted_column: Column = None,
     score_column: Column = None,
 ) -> HistoryOut:
-    """Past marks by the other system and a human: `prompt`, `predicted`, `score`, `student`."""
+    """Upload past marks by the other system and a human.
+
+    The columns are `prompt`, `predicted`, `score` and, if you have it, `student`.
+    """
     exam_for(db, caller, exam_id, Can.SET_UP)
     past = history.read_history(file.file.read(), predicted_column, score_column)
     with writing(db):
@@ -60,5 +63,6 @@ def set_history(
 
 @router.delete("/exams/{exam_id}/history", status_code=204)
 def forget_history(db: Db, caller: TokenHolder, exam_id: Id) -> None:
+    """Remove the other system's past marks."""
     with writing(db):
         history.forget_history(db, exam_for(db, caller, exam_id, Can.SET_UP))

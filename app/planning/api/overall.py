@@ -111,6 +111,7 @@ class DistributionOut(BaseModel):
 
 @router.get("/exams/{exam_id}/overall")
 def get_overall(db: Db, caller: TokenHolder, exam_id: Id) -> RuleOut:
+    """The weights, and the bands or look-up table."""
     return RuleOut.of(db, exam_for(db, caller, exam_id))
 
 
@@ -147,12 +148,14 @@ def set_table(db: Db, caller: TokenHolder, exam_id: Id, file: UploadFile) -> Rul
 
 @router.delete("/exams/{exam_id}/overall/table", status_code=204)
 def remove_table(db: Db, caller: TokenHolder, exam_id: Id) -> None:
+    """Remove the look-up table. That ends the bound."""
     with writing(db):
         rules.set_table(db, exam_for(db, caller, exam_id, Can.SET_UP), None)
 
 
 @router.get("/exams/{exam_id}/overall/outside-points")
 def get_outside_points(db: Db, caller: TokenHolder, exam_id: Id) -> OutsideOut:
+    """The points from elsewhere, and who has none."""
     return OutsideOut(**asdict(outside_points.outside_points_of(db, exam_for(db, caller, exam_id))))
 
 
@@ -177,6 +180,7 @@ def set_outside_points(
 
 @router.delete("/exams/{exam_id}/overall/outside-points", status_code=204)
 def remove_outside_points(db: Db, caller: TokenHolder, exam_id: Id) -> None:
+    """Remove the points from elsewhere. That ends the bound."""
     with writing(db):
         outside_points.set_points(db, exam_for(db, caller, exam_id, Can.SET_UP), {})
 

@@ -141,5 +141,8 @@ def erase_student(
     student_id: Id,
     end_freeze: Annotated[bool, Query(description="Agree that audits' bounds end.")] = False,
 ) -> None:
-    """Erase the student from the exam and its releases. This can't be undone."""
+    """Erase the student from the exam and its releases. This can't be undone.
+
+    While marks are frozen for an audit it gives 409, unless `end_freeze` is true.
+    """
     erasure.erase(db, caller, student_id, end_freeze=end_freeze)

@@ -34,6 +34,7 @@ def list_trash(db: Db, caller: TokenHolder, pages: NewestFirst) -> Listing[Delet
 
 @router.post("/trash/{exam_id}/restore")
 def restore_exam(db: Db, caller: TokenHolder, once: Once, exam_id: Id) -> ExamOut:
+    """Take an exam out of the trash."""
     return once.run(ExamOut, lambda: ExamOut.of(db, trash.restore(db, caller, exam_id)))
 
 

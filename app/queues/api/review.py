@@ -29,13 +29,16 @@ class ReasonOut(BaseModel):
 
 @router.get("/exams/{exam_id}/review/next", **NEXT_CARD)
 def next_to_review(db: Db, caller: TokenHolder, exam_id: Id) -> CardOut | Response:
-    """The response that brings the exam nearest to ready. It goes on while the budget lasts."""
+    """The response that brings the exam nearest to ready.
+
+    It goes on serving once the exam is ready, and gives 204 when the budget is spent.
+    """
     return next_card(ReviewQueue(db, caller, exam_id))
 
 
 @router.get("/responses/{response_id}/review-reason")
 def review_reason(db: Db, caller: TokenHolder, response_id: Id) -> ReasonOut:
-    """Why the review picked this response. It is told only once the response is graded."""
+    """Why the review picked this response. It gives 409 until the response is graded."""
     exam, response = response_for(db, caller, response_id, Can.GRADE)
     if (reason := tell_reason(db, caller, exam, response)) is None:
         raise Conflict("The review queue has not picked this response.")

@@ -87,7 +87,7 @@ class GradebookPreviewOut(BaseModel):
 def preview_gradebook(
     db: Db, caller: TokenHolder, exam_id: Id, form: GradebookForm
 ) -> GradebookPreviewOut:
-    """Old against new values, and who is left out and why."""
+    """What a gradebook file would hold: old against new values, and who is left out and why."""
     edition, filled = _fill(db, caller, exam_id, form)
     note_taken(db, caller, edition, "a gradebook’s preview over REST", polled=True)
     preview = filled.file.preview
@@ -120,7 +120,11 @@ def preview_gradebook(
 
 @router.post("/exams/{exam_id}/gradebook", response_class=Response)
 def download_gradebook(db: Db, caller: TokenHolder, exam_id: Id, form: GradebookForm) -> Response:
-    """The file to import into Canvas, Moodle, Blackboard or Brightspace."""
+    """Fill in a gradebook export from Canvas, Moodle, Blackboard or Brightspace, for importing
+    there.
+
+    The defaults are the page's. With a preview's `digest`, it gives 409 if the file would differ.
+    """
     edition, filled = _fill(db, caller, exam_id, form)
     if form.digest not in (None, filled.digest):
         raise marks_have_changed()

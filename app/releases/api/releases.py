@@ -82,7 +82,7 @@ class ReleaseChangeOut(BaseModel):
 def create_release(
     db: Db, caller: TokenHolder, once: Once, exam_id: Id, sent: ReleaseIn | None = None
 ) -> ReleaseOut:
-    """Pin the marks, ready or not, with their verdict. 409 if nothing is new since the last."""
+    """Release the marks, ready or not, with their verdict. 409 if nothing is new since the last."""
 
     def release() -> ReleaseOut:
         exam = exam_for(db, caller, exam_id, Can.RELEASE)
@@ -93,7 +93,7 @@ def create_release(
 
 @router.get("/exams/{exam_id}/releases")
 def list_releases(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[ReleaseOut]:
-    """Newest first."""
+    """An exam's releases, newest first."""
     releases = service.releases_for(db, caller, exam_for(db, caller, exam_id))
     return Listing(items=[ReleaseOut.of(release) for release in releases])
 
@@ -102,7 +102,7 @@ def list_releases(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[ReleaseOu
 def get_release(
     db: Db, caller: TokenHolder, exam_id: Id, release: Annotated[Which, Path()]
 ) -> ReleaseOut:
-    """By its number, or `latest`. Its marks are at `scores?release=`."""
+    """A release, by its number or `latest`. Its marks are at `scores?release=`."""
     exam = exam_for(db, caller, exam_id)
     refuse_auditor(db, caller, exam)
     return ReleaseOut.of(release_of(db, exam, release))

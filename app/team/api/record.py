@@ -61,7 +61,10 @@ class GivenMarkOut(BaseModel):
 
 @router.get("/exams/{exam_id}/record")
 def exam_events(db: Db, caller: TokenHolder, exam_id: Id, pages: NewestFirst) -> Listing[EventOut]:
-    """Uploads, exports, releases, audits and changes of scale, rule and role, newest first."""
+    """Uploads, exports, releases, audits and changes of scale, rule and role, newest first.
+
+    Reading a listing or a spreadsheet is one event an hour, and a 304 is none.
+    """
     extract = provenance.events_of(db, caller, exam_for(db, caller, exam_id))
     return pages.listing(db, extract.matching(), Event.id, EventOut.of)
 
@@ -93,7 +96,7 @@ def list_given_marks(
 def export_exam_record(
     db: Db, caller: TokenHolder, exam_id: Id, table: provenance.Table
 ) -> Response:
-    """`grades` has every grade ever given, with undos and second marks."""
+    """A part of the exam's record as a CSV file. `grades` has undos and second marks too."""
     chunks = provenance.record_csv(db, caller, exam_for(db, caller, exam_id), table, polled=True)
     return StreamingResponse(chunks, media_type=CSV_MEDIA_TYPE)
 
@@ -111,6 +114,7 @@ def course_events(
 
 @router.get("/courses/{course_id}/record.csv", **CSV)
 def export_course_record(db: Db, caller: TokenHolder, course_id: Id) -> Response:
+    """The course's record as a CSV file."""
     course = course_for(db, caller, course_id, Can.MANAGE_COURSE)
     chunks = events_csv(
         provenance.course_events(db, caller, course.id).events(db), {course.id: course.name}

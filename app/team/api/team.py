@@ -103,7 +103,7 @@ def list_assignments(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[Assign
 
 @router.put("/prompts/{prompt_id}/graders")
 def assign_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: GradersIn) -> AssignmentOut:
-    """Only these people, and the owners, may then grade it, in any queue."""
+    """Assign a prompt. Only these people, and the owners, may then grade it, in any queue."""
     with writing(db):
         exam, prompt = prompt_for(db, caller, prompt_id, Can.LEAD_TEAM)
         assigning.assign(db, exam, prompt, body.graders)
@@ -112,6 +112,7 @@ def assign_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: GradersIn) -
 
 @router.get("/exams/{exam_id}/second-marking")
 def get_second_marking(db: Db, caller: TokenHolder, exam_id: Id) -> SecondMarkingOut:
+    """How much is to be marked a second time, and how much is waiting."""
     return SecondMarkingOut.of(db, caller, exam_for(db, caller, exam_id))
 
 
@@ -128,7 +129,7 @@ def set_second_marking(
 
 @router.get("/exams/{exam_id}/second/next", **NEXT_CARD)
 def next_to_mark_again(db: Db, caller: TokenHolder, exam_id: Id) -> CardOut | Response:
-    """Your grade for it is a second mark. While you hold it, the exam's marks answer 409."""
+    """The next response to mark a second time. While you hold it, the exam's marks answer 409."""
     return next_card(second_marking.SecondQueue(db, caller, exam_id))
 
 
@@ -170,7 +171,7 @@ def list_differences(
 def settle_difference(
     db: Db, caller: TokenHolder, once: Once, response_id: Id, body: MarkIn
 ) -> GradeOut:
-    """Give the final mark. 409 if another owner has settled it in the meantime."""
+    """Settle a difference with the final mark. 409 if another owner has done so in the meantime."""
     return once.run(
         GradeOut,
         lambda: GradeOut.of(

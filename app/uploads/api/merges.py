@@ -130,7 +130,12 @@ def merge_upload(
     exam_id: Id,
     form: Annotated[LateFileIn, MULTIPART],
 ) -> MergeOut:
-    """Merge a late or corrected file. 202 means that the exam is preparing for a while."""
+    """Merge a late or corrected file. 202 means that the exam is preparing for a while.
+
+    It takes the options of `POST /exams`, and `levels` is for new questions. Its own doubts are
+    `similar_students` and `question_map`. With a preview's `digest`, it gives 409 in place of a
+    merge that differs from that.
+    """
     return _merge(response, db, jobs, caller, once, exam_id, form, _from_file)
 
 
