@@ -41,7 +41,17 @@ def serve(settings: Settings, host: str, port: int, workers: int, *, jobs: bool)
             site = settings.public_url or f"http://{_reachable(host)}:{port}"
             link = f"{site}/setup/{secret}"
             print(f"Create the admin account at this link, which works once:\n  {link}", flush=True)
+        if not jobs:
+            Thread(target=_finish_merges, args=[engine], daemon=True).start()
         _run_web(app, host, port, workers)
+
+
+def _finish_merges(engine: Engine) -> None:
+    """One that a crash cut short keeps its exam closed, and no worker may be running."""
+    from app.uploads.merging import finish_merges
+
+    with session_factory(engine)() as db:
+        finish_merges(db)
 
 
 def work(settings: Settings) -> None:

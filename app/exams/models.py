@@ -21,6 +21,13 @@ class ExamStatus(StrEnum):
     FAILED = "failed"
 
 
+class LateAnswers(StrEnum):
+    STORING = "storing"
+    """Some are in and some not, so nothing but released marks may be read, and nothing changed."""
+    READING = "reading"
+    """All are in, and the exam is open while they are embedded."""
+
+
 class Exam(Numbered):
     __tablename__ = "exams"
 
@@ -30,6 +37,8 @@ class Exam(Numbered):
     progress: Mapped[float] = mapped_column(default=0.0)
     status_note: Mapped[str] = mapped_column(default="")
     """What is being prepared, or why it failed."""
+    late_answers: Mapped[LateAnswers | None]
+    """Set while it is a merge that is being prepared."""
     is_demo: Mapped[bool] = mapped_column(default=False)
     seed: Mapped[int] = mapped_column(default=random_stamp)
     cohort_version: Mapped[int] = mapped_column(default=random_stamp)

@@ -10,7 +10,8 @@ from app.accounts.access import Caller, require, visible_course_ids
 from app.accounts.permissions import Can
 from app.db import is_writing
 from app.errors import Conflict, Invalid, NotFound
-from app.exams.models import Exam, ExamStatus, Prompt, Response, Student
+from app.exams.merges import wait_for_merge
+from app.exams.models import Exam, ExamStatus, LateAnswers, Prompt, Response, Student
 from app.record.models import Action
 from app.record.service import note
 from app.tables import now
@@ -41,7 +42,10 @@ def exam_for(
         raise NotFound(thing)
     db.info[LAST_EXAM] = exam.id
     require(db, caller, exam.course_id, need, thing)
-    if ready and exam.status is ExamStatus.PREPARING:
+    if ready and exam.late_answers is LateAnswers.STORING:
+        wait_for_merge(db, exam.id)
+        return exam_for(db, caller, exam_id, need, thing=thing)
+    if ready and exam.status is ExamStatus.PREPARING and not exam.late_answers:
         raise Conflict("This exam is still being prepared. Try again shortly.")
     if ready and exam.status is ExamStatus.FAILED:
         raise Conflict(f"This exam could not be prepared. {exam.status_note}")

@@ -1,7 +1,9 @@
-"""Grades that come in a file. They wait while a check is open. All of it needs `writing`."""
+"""Grades that come in a file. They wait while a check is open. All but `apply_in_steps` needs
+`writing`.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -9,18 +11,21 @@ from typing import Any
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from app.db import upsert
+from app.db import upsert, writing
 from app.exams.models import Exam, Prompt
 from app.exams.scales import level_of
+from app.exams.service import lock_exam
 from app.grading import ledger
 from app.grading.models import HeldGrade
 from app.grading.verdicts import Giver, Verdict
 from app.marks.hand_marks import HandMarks, grades_in, hand_marks
-from app.marks.models import Grade, Kind
+from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import UNGRADED
 from app.marks.roster import NO_PLACE
 from app.marks.samples import open_sample
 from app.scoring.arrays import NO_LEVEL
+
+GRADES_PER_STEP = 1_000
 
 
 def hold_grades(
@@ -61,16 +66,68 @@ def apply_held_grades(db: Session, exam: Exam, only: Prompt | None = None) -> No
     )
     for prompt in [only] if only else db.scalars(waiting.order_by(Prompt.id)).all():
         taken = delete(HeldGrade).filter_by(prompt_id=prompt.id).returning(*HeldGrade.__table__.c)
-        by_file = defaultdict(list)
-        for held in sorted(db.connection().execute(taken), key=lambda one: one.response_id):
-            by_file[held.action, held.user_id, held.drawn_at_random].append(held)
         before = hand_marks(db, prompt)
-        for (action, user_id, at_random), some in by_file.items():
-            verdicts = list(_verdicts(prompt, before, hand_marks(db, prompt), some))
-            details = {one.response_id: {"drawn_at_random": at_random} for one in some}
-            # Only owners upload.
-            giver = Giver(user_id, is_owner=True)
-            ledger.write(db, exam, giver, verdicts, action=action, details=details)
+        for some in _by_file(db.connection().execute(taken)):
+            ledger.append(db, _drafted(db, exam, prompt, before, some))
+
+
+def apply_in_steps(db: Session, exam: Exam, prompt_id: int) -> None:
+    """Like `apply_held_grades` for one prompt, but it commits, and many hold no lock for long.
+
+    Only for an exam that nobody can see meanwhile. It can be cut short, and run twice at once.
+    """
+    while True:
+        prompt = db.get_one(Prompt, prompt_id, populate_existing=True)
+        hand = hand_marks(db, prompt)
+        held = select(*HeldGrade.__table__.c).filter_by(prompt_id=prompt_id)
+        files = _by_file(db.connection().execute(held))
+        if len(files) != 1 or len(files[0]) <= GRADES_PER_STEP or open_sample(db, exam):
+            with writing(db):
+                if lock_exam(db, exam.id):
+                    db.refresh(prompt)
+                    apply_held_grades(db, exam, prompt)
+            return
+        # Odd twins first, so that among any that are left the commonest points are the same.
+        rows = sorted(
+            _drafted(db, exam, prompt, hand, files[0]), key=lambda row: row["scope"] is Scope.TEXT
+        )
+        if _append_in_steps(db, prompt, hand.version, rows):
+            return
+
+
+def _append_in_steps(db: Session, prompt: Prompt, version: int, rows: list[ledger.Row]) -> bool:
+    """False if another process has taken a step meanwhile."""
+    held = delete(HeldGrade).filter_by(prompt_id=prompt.id)
+    for start in range(0, len(rows) + 1, GRADES_PER_STEP):
+        some = rows[start : start + GRADES_PER_STEP]
+        done = held.where(HeldGrade.response_id.in_([row["response_id"] for row in some]))
+        with writing(db):
+            lock_exam(db, prompt.exam_id)
+            db.refresh(prompt)
+            if prompt.version != version:
+                return False
+            # The last step also drops those that were passed over.
+            db.connection().execute(done if len(some) == GRADES_PER_STEP else held)
+            ledger.append(db, some)
+            version = prompt.version
+    return True
+
+
+def _by_file(held: Iterable[Any]) -> list[list[Any]]:
+    by_file = defaultdict(list)
+    for one in sorted(held, key=lambda one: one.response_id):
+        by_file[one.action, one.user_id, one.drawn_at_random].append(one)
+    return list(by_file.values())
+
+
+def _drafted(
+    db: Session, exam: Exam, prompt: Prompt, before: HandMarks, some: Sequence[Any]
+) -> list[ledger.Row]:
+    verdicts, file = list(_verdicts(prompt, before, hand_marks(db, prompt), some)), some[0]
+    details = {one.response_id: {"drawn_at_random": file.drawn_at_random} for one in some}
+    # Only owners upload.
+    giver = Giver(file.user_id, is_owner=True)
+    return ledger.draft(db, exam, giver, verdicts, action=file.action, details=details)[0]
 
 
 def _verdicts(
@@ -80,7 +137,10 @@ def _verdicts(
     for held in some:
         row, place = hand.roster.whereabouts[held.response_id]
         level = prompt.level_now(held.level, held.scale_version)
-        if place == NO_PLACE or level is None or before.grade_id[place] > held.newest_grade_id:
+        if place == NO_PLACE or level is None:
+            continue
+        standing = before.grade_at(place)
+        if standing and standing.id > held.newest_grade_id and standing.action != held.action:
             continue
         if hand.level[place] == level and (given := hand.grade_at(place)) and given.ticks:
             continue  # It would only take the ticks away.

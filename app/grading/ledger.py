@@ -65,6 +65,22 @@ def write(
     With `partly`, the verdicts that are refused are left out and reported instead.
     `details` has further columns by response id.
     """
+    rows, written = draft(db, exam, giver, verdicts, partly=partly, action=action, details=details)
+    append(db, rows)
+    return written
+
+
+def draft(
+    db: Session,
+    exam: Exam,
+    giver: Giver,
+    verdicts: Sequence[Verdict],
+    *,
+    partly: bool = False,
+    action: int | None = None,
+    details: Mapping[int, Row] | None = None,
+) -> tuple[list[Row], Written]:
+    """What `write` would store. It needs no lock, and holds while the prompts' versions do."""
     action, sample = action or random_stamp(), open_sample(db, exam)
     by_prompt = defaultdict(list)
     for verdict in verdicts:
@@ -107,9 +123,8 @@ def write(
                     "drawn_at_random": False,
                 }
                 rows.append(row | (details or {}).get(verdict.response_id, {}))
-    _append(db, rows)
     is_audit = sample is not None and any(row["kind"] is Kind.AUDIT for row in rows)
-    return Written(action, [prompt.id for prompt in by_prompt], refused, is_audit)
+    return rows, Written(action, [prompt.id for prompt in by_prompt], refused, is_audit)
 
 
 def _entries(
@@ -137,10 +152,10 @@ def take_back(db: Session, user_id: int, grades: Sequence[Grade]) -> None:
     shared = {"user_id": user_id, "action": random_stamp()}
     copied = ("prompt_id", "response_id", "kind", "scope", "scale_version")
     rows = [{name: getattr(grade, name) for name in copied} for grade in grades]
-    _append(db, [{**shared, **row, "undoes_id": g.id} for row, g in zip(rows, grades, strict=True)])
+    append(db, [{**shared, **row, "undoes_id": g.id} for row, g in zip(rows, grades, strict=True)])
 
 
-def _append(db: Session, rows: Sequence[Row]) -> None:
+def append(db: Session, rows: Sequence[Row]) -> None:
     if not rows:
         return
     db.flush()

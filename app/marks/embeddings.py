@@ -9,11 +9,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db import stop_reading, upsert, writing
-from app.exams.models import Embedding, Prompt
+from app.errors import Conflict
+from app.exams.models import Embedding, Exam, LateAnswers, Prompt
+from app.presence import living_workers
 from app.scoring.text.encoder import Embeddings, Encoder, load_encoder
 from app.scoring.text.twins import twin_key
 
 TEXTS_PER_WRITE, DIGESTS_PER_READ = 200, 5_000
+MOST_TEXTS_WAITED_FOR = 5_000
 VECTOR = np.dtype("<f2")
 
 
@@ -30,9 +33,17 @@ def embeddings_for(db: Session, prompt: Prompt, texts: Sequence[str]) -> Embeddi
     stored = select(Embedding.digest, Embedding.vector).where(Embedding.prompt_id == prompt.id)
     vectors = dict(db.execute(stored).all())
     missing = [text for text, digest in zip(texts, digests, strict=True) if digest not in vectors]
+    if len(missing) > MOST_TEXTS_WAITED_FOR and _is_being_embedded(db, prompt):
+        raise Conflict("The machine is still reading the late answers. Try again shortly.")
     vectors |= embed(db, prompt, missing)
     joined = b"".join(vectors[digest] for digest in digests)
     return np.frombuffer(joined, VECTOR).reshape(len(texts), -1)
+
+
+def _is_being_embedded(db: Session, prompt: Prompt) -> bool:
+    """Where no worker lives, whoever needs the embeddings makes them."""
+    stage = db.scalar(select(Exam.late_answers).filter_by(id=prompt.exam_id))
+    return stage is LateAnswers.READING and bool(living_workers(db))
 
 
 def unembedded(db: Session, prompt: Prompt, texts: Sequence[str]) -> list[str]:

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, aliased
 from app.caching import recall, remember
 from app.db import may_step_out, step_out
 from app.exams.carrying import carrier_of
+from app.exams.merges import is_half_merged, wait_for_merge
 from app.exams.models import Exam, Prompt, Response
 from app.lazy import cached_property
 from app.marks.capitals import with_former_twins
@@ -83,11 +84,14 @@ def hand_marks(db: Session, prompt: Prompt) -> HandMarks:
             readings_version=prompt.readings_version,
         )
 
-    with one_at_a_time(db, slot):
-        # The version and the grades must come from the same moment.
-        db.flush()
-        db.refresh(prompt)
-        return remember(slot, prompt.version, load)
+    while True:
+        with one_at_a_time(db, slot):
+            # The version and the grades must come from the same moment.
+            db.flush()
+            db.refresh(prompt)
+            if is_roster_loaded(prompt) or not is_half_merged(db, prompt.exam_id):
+                return remember(slot, prompt.version, load)
+        wait_for_merge(db, prompt.exam_id)
 
 
 def _is_slow_to_load(db: Session, prompt: Prompt) -> bool:

@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 from app.caching import recall, remember
 from app.db import step_out, stop_reading, writing
 from app.exams.cohort import cohort_of
-from app.exams.models import Exam, Prompt
+from app.exams.merges import wait_for_merge
+from app.exams.models import Exam, LateAnswers, Prompt
 from app.exams.overall import rule_of
 from app.exams.rubrics import as_array
 from app.exams.scales import listed
@@ -92,11 +93,11 @@ def _same_texts(hand: HandMarks, earlier: Sheet, sources: Sequence[Source]) -> I
     return np.where(own, places[:-1], of_twins)
 
 
-def keep_machine_marks(db: Session, prompt: Prompt, before: HandMarks) -> None:
+def keep_machine_marks(db: Session, prompt: Prompt, model_key: str) -> None:
     """New answers shift the model a little. Its marks stand all the same, until the next grade."""
     stored = db.execute(
         select(StoredSheet.id, StoredSheet.version)
-        .where(StoredSheet.prompt_id == prompt.id, StoredSheet.model_key == before.model_key)
+        .where(StoredSheet.prompt_id == prompt.id, StoredSheet.model_key == model_key)
         .order_by(StoredSheet.id.desc())
     ).first()
     if stored:
@@ -226,6 +227,9 @@ def live_marks(db: Session, exam: Exam) -> ExamMarks:
     # After the sheets, so that it has every student who is in them.
     db.flush()
     db.refresh(exam)
+    if exam.late_answers is LateAnswers.STORING:
+        wait_for_merge(db, exam.id)
+        return live_marks(db, exam)
     return ExamMarks(sheets, cohort_of(db, exam), rule_of(exam))
 
 

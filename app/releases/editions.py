@@ -14,7 +14,7 @@ from app.arrays import unpack
 from app.audits.findings import Finding, best, findings_for
 from app.errors import NotFound
 from app.exams.models import Exam, Prompt, Response
-from app.exams.service import prompts_of
+from app.exams.service import exam_for, prompts_of
 from app.marks.blindness import Way
 from app.marks.exam_marks import ExamMarks, fingerprint
 from app.marks.reading import marks_for
@@ -74,6 +74,11 @@ def edition_for(db: Session, caller: Caller, exam: Exam, which: str, way: Way) -
             db, exam, release, marks_for(db, caller, exam, way, release.freeze_id)
         )
     return unreleased_edition(db, caller, exam, marks_for(db, caller, exam, way))
+
+
+def exam_with(db: Session, caller: Caller, exam_id: int, which: str) -> Exam:
+    """For reading that edition. A release can be read whatever is being done to the exam."""
+    return exam_for(db, caller, exam_id, ready=which == LIVE)
 
 
 def note_taken(db: Session, caller: Caller, edition: Edition, what: str, *, polled: bool) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.permissions import Can
-from app.db import session_factory, stop_reading, writing
+from app.db import patiently, session_factory, stop_reading, writing
 from app.errors import Conflict
 from app.exams.models import Exam, ExamStatus
 from app.exams.service import exam_for
@@ -18,7 +18,7 @@ from app.releases.received import contents
 from app.settings import Settings
 from app.uploads import merging, preparing, service
 from app.uploads.late import LateOptions, parse_late, read_late
-from app.uploads.merge_plan import plan_merge
+from app.uploads.merge_plan import Plan, plan_merge
 from app.uploads.scales import suggest_scales
 
 
@@ -71,17 +71,21 @@ class Importer:
 
     def merge(self, path: Path, exam_id: int) -> list[str]:
         db, options = self.db, self.options.model_copy(update={"levels": None})
+        merging.finish_merges(db, exam_for(db, self.caller, exam_id, Can.UPLOAD, ready=False).id)
         exam = exam_for(db, self.caller, exam_id, Can.UPLOAD)
         parsed = parse_late(db, exam, _contents(path), _contents(self.grades), options)
         file, incoming = read_late(db, exam, parsed, options)
-        with writing(db):
-            exam = exam_for(db, self.caller, exam_id, Can.UPLOAD)
-            plan = plan_merge(db, exam, incoming)
-            if not self.dry_run:
-                scales = suggest_scales(file, self.options.levels)
-                merging.merge(db, self.caller, exam, plan, scales, at_random=self.scores_are_random)
+        scales = suggest_scales(file, self.options.levels)
+        merge = merging.Merge(db, self.caller, exam_id, incoming, scales)
+
+        def begin() -> Plan:
+            plan = merge.plan()
+            merge.begin(at_random=self.scores_are_random)
+            return plan
+
+        plan = plan_merge(db, exam, incoming) if self.dry_run else patiently(db, begin)
         if not self.dry_run:
-            merging.start_embedding(db, self, exam_id)
+            merge.carry_on(self)
         outcome = (
             f"{'would merge' if self.dry_run else 'merged'} {len(plan.added):,} new, "
             f"{len(plan.changed):,} changed and {plan.unchanged:,} unchanged answers"

@@ -15,6 +15,7 @@ from app.exams.overall import Quiz, rule_of
 from app.exams.service import prompts_of
 from app.formats.answers import Answer
 from app.formats.errors import FileRefused, quoted
+from app.lazy import cached_property
 from app.marks.hand_marks import hand_marks, is_kept
 from app.marks.holds import frozen_prompt_ids, hold_of
 from app.marks.models import Grade, Scope
@@ -92,7 +93,11 @@ class Plan:
         questions = enumerate(self.incoming.questions)
         return [position for position, q in questions if q.taken and position not in self.prompts]
 
-    @property
+    @cached_property
+    def questions_answered(self) -> set[int]:
+        return {answer.question for answer in self.arriving}
+
+    @cached_property
     def arriving(self) -> list[Answer]:
         """The answers that become new responses."""
         return [*self.added, *(change.answer for change in self.changed)]
@@ -101,11 +106,11 @@ class Plan:
     def grades(self) -> int:
         return self._graded - self.grades_held
 
-    @property
+    @cached_property
     def _graded(self) -> int:
         return len(self.graded) + sum(answer.score is not None for answer in self.arriving)
 
-    @property
+    @cached_property
     def hand_marks_lost(self) -> int:
         return sum(old.by_hand is not None for old in self.rewritten)
 
@@ -144,7 +149,11 @@ class Plan:
         people = self.enrolment.new or self.enrolment.updates
         return not (self.added or self.changed or self.graded or people or self.quiz)
 
-    @property
+    def sum_up(self) -> None:
+        """Work out now what would take long under the lock."""
+        _ = self.digest, self.grades, self.hand_marks_lost, self.questions_answered
+
+    @cached_property
     def digest(self) -> str:
         """Equal for plans that do the same."""
         people = (self.enrolment.new, self.enrolment.updates)

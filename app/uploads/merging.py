@@ -1,26 +1,37 @@
-"""Carries out a merge, in one transaction. It needs `writing`, and a plan made within it."""
+"""Carries out a merge, which is planned outside the lock.
 
-from sqlalchemy import delete, func, select, update
+One transaction begins it and stores all that is needed to finish it. A small merge ends there too.
+Any other goes on in steps, while `exams.merges` keeps the exam from view.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
-from app.exams.models import Exam, ExamStatus, Prompt, Response, Student
+from app.accounts.permissions import Can
+from app.db import patiently, step_out
+from app.errors import Conflict
+from app.exams.models import Exam, ExamStatus, LateAnswers, Prompt, Response
 from app.exams.overall import Quiz, rule_of
-from app.exams.service import prompts_of
+from app.exams.service import exam_for, lock_exam, prompts_of
 from app.grading.freezing import finish_if_graded, set_rule
-from app.grading.imports import apply_held_grades, hold_grades
 from app.jobs import Jobs
 from app.marks.hand_marks import hand_marks
-from app.marks.machine import keep_machine_marks
-from app.marks.models import Offer
+from app.marks.holds import holds
+from app.marks.models import Freeze
 from app.marks.samples import open_sample
 from app.record.models import Action
 from app.record.service import note
-from app.tables import now, random_stamp
-from app.uploads import preparing
-from app.uploads.merge_plan import Plan, Stored
-from app.uploads.models import Origin
-from app.uploads.rows import Row, insert_rows, new_prompt, response_row
+from app.turns import LONG
+from app.uploads import preparing, storing
+from app.uploads.late import Incoming
+from app.uploads.merge_plan import Plan, plan_merge
+from app.uploads.merge_steps import steps_of
+from app.uploads.models import Origin, Upload, UploadPart
+from app.uploads.rows import new_prompt
 from app.uploads.scales import Scales, on_scales
 from app.uploads.targets import NEW, identity, to_prompt
 
@@ -28,55 +39,131 @@ MOST_TEXTS_UNANNOUNCED = 200
 """More new texts than this take so long to embed that the exam shows its progress bar meanwhile."""
 
 
-def merge(
-    db: Session, caller: Caller, exam: Exam, plan: Plan, scales: Scales, *, at_random: bool = False
-) -> None:
-    """`scales` has the new questions'. Once this is committed, call `start_embedding`."""
-    scales = {position: scales[position] for position in plan.new_questions}
-    arriving = on_scales(plan.incoming.questions, plan.arriving, scales)
-    prompts = {**plan.prompts, **_add_prompts(db, exam, plan, scales)}
-    _remember_targets(db, exam, plan, prompts)
-    _rescale(db, exam, plan, prompts)
-    reworded = {prompts[answer.question] for answer in arriving}
-    reworded |= {db.get_one(Prompt, prompt_id) for _, prompt_id in plan.dropped}
-    before = {prompt: hand_marks(db, prompt) for prompt in reworded}
-
-    student_ids = _save_students(db, exam, plan)
-    _retire(db, exam, [change.old.id for change in plan.changed] + [one for one, _ in plan.dropped])
-    rows = [
-        response_row(a, prompts[a.question].id, student_ids[a.student]) | _notes(plan.kept_for(a))
-        for a in arriving
-    ]
-    saved = [*zip(arriving, insert_rows(db, Response, rows), strict=True)]
-    saved += [(change.answer, change.old.id) for change in plan.graded]
-    for prompt in reworded:
-        prompt.touch(pool=True)
-        keep_machine_marks(db, prompt, before[prompt])
-
-    given = [(prompts[a.question], one, a.score) for a, one in saved if a.score is not None]
-    hold_grades(db, exam, given, user_id=caller.id, action=random_stamp(), at_random=at_random)
-    apply_held_grades(db, exam)
-
-    counts = f"new answers: {len(plan.added):,}; replaced: {len(plan.changed):,}"
-    detail = f"a later file ({counts}; grades: {len(given):,})"
-    note(db, caller, Action.UPLOADED, detail, course_id=exam.course_id, exam_id=exam.id)
-    if sample := open_sample(db, exam):
-        finish_if_graded(db, caller, exam, sample)
-    texts = {(a.question, a.text) for a in arriving if a.text and prompts[a.question].encoder}
-    if len(texts) > MOST_TEXTS_UNANNOUNCED:
-        exam.status, exam.progress = ExamStatus.PREPARING, 0.0
-        exam.status_note = "Reading the new answers"
+QUICK_ROWS = 2_000
+"""Of the file, and of the questions that it changes, for a merge to be one transaction."""
 
 
-def _notes(earlier: Stored | None) -> Row:
-    return {"comment": earlier and earlier.comment, "flag": earlier and earlier.flag}
+class _Planned(NamedTuple):
+    setting: object
+    versions: list[int]
+    plan: Plan
+    parts: list[storing.Part]
+    texts: int
+
+    def holds_for(self, setting: object, versions: list[int]) -> bool:
+        """Grades bear only on the answers of students whom the exam has already."""
+        is_same = versions == self.versions or not any(self.plan.enrolment.ids)
+        return is_same and setting == self.setting
 
 
-def start_embedding(db: Session, jobs: Jobs, exam_id: int) -> None:
-    embedded = select(Prompt.id).where(Prompt.exam_id == exam_id, Prompt.encoder.is_not(None))
-    if newest := db.scalar(select(func.max(Response.id)).where(Response.prompt_id.in_(embedded))):
-        jobs.start(preparing.EMBED_LATE, newest)
-        preparing.wait_a_moment(db, exam_id)
+class Merge:
+    """Inside `patiently`, call `plan` and then `begin`. Once that is committed, call `carry_on`."""
+
+    def __init__(
+        self, db: Session, caller: Caller, exam_id: int, incoming: Incoming, scales: Scales
+    ) -> None:
+        """`scales` has the new questions'."""
+        self.db, self.caller, self.exam_id = db, caller, exam_id
+        self.incoming, self.scales = incoming, scales
+        self._planned: _Planned | None = None
+
+    def plan(self) -> Plan:
+        """As the exam is now."""
+        return self._current()[1].plan
+
+    def begin(self, *, at_random: bool, at_once: bool = False) -> None:
+        """`at_once` stores the responses in this transaction, however many they are."""
+        db, caller, (exam, (*_, plan, parts, texts)) = self.db, self.caller, self._current()
+        reworded = _reworded(db, plan)
+        stored = sum(len(hand_marks(db, prompt).level) for prompt in reworded)
+        scales = {position: self.scales[position] for position in plan.new_questions}
+        prompts = {**plan.prompts, **_add_prompts(db, exam, plan, scales)}
+        _remember_targets(db, exam, plan, prompts)
+        _rescale(db, exam, plan, prompts)
+        model_keys = [[prompt.id, hand_marks(db, prompt).model_key] for prompt in reworded]
+        for prompt in reworded:
+            prompt.touch(pool=True)
+        is_embedded = any(prompt.encoder for prompt in prompts.values())
+        people = plan.enrolment.new or plan.enrolment.updates
+        upload = Upload(user_id=caller.id, course_id=exam.course_id, name=exam.name)
+        upload.exam_id, upload.target_id, upload.scores_are_random = exam.id, exam.id, at_random
+        upload.options = {
+            "prompts": {str(position): prompt.id for position, prompt in prompts.items()},
+            "model_keys": model_keys,
+            "changes_cohort": bool(people or plan.added or plan.dropped),
+            "takes_reading": bool(exam.late_answers)
+            or (is_embedded and texts > MOST_TEXTS_UNANNOUNCED),
+        }
+        exam.status, exam.late_answers = ExamStatus.PREPARING, LateAnswers.STORING
+        exam.status_note, exam.progress = "Adding the late answers", 0.0
+        counts = f"new answers: {len(plan.added):,}; replaced: {len(plan.changed):,}"
+        detail = f"a later file ({counts}; grades: {plan.grades + plan.grades_held:,})"
+        note(db, caller, Action.UPLOADED, detail, course_id=exam.course_id, exam_id=exam.id)
+        db.add(upload)
+        db.flush()
+        db.add_all(UploadPart(upload_id=upload.id, count=n, rows=rows) for n, rows in parts)
+        if stored + sum(part.size for part in parts) <= QUICK_ROWS:
+            storing.finish_merge(db, upload.id)
+        elif at_once:
+            storing.store_parts(db, upload.id)
+
+    def carry_on(self, jobs: Jobs) -> None:
+        db, exam_id, self._planned = self.db, self.exam_id, None
+        finish_merges(db, exam_id)
+        embedded = select(Prompt.id).where(Prompt.exam_id == exam_id, Prompt.encoder.is_not(None))
+        newest = select(func.max(Response.id)).where(Response.prompt_id.in_(embedded))
+        if response_id := db.scalar(newest):
+            jobs.start(preparing.EMBED_LATE, response_id)
+            preparing.wait_a_moment(db, exam_id)
+        # The check's queue would finish it too.
+        with suppress(Conflict):
+            patiently(db, self._finish_check)
+
+    def _finish_check(self) -> None:
+        """The merge may have replaced the last answers that it was waiting for."""
+        if (exam := lock_exam(self.db, self.exam_id)) and (sample := open_sample(self.db, exam)):
+            finish_if_graded(self.db, self.caller, exam, sample)
+
+    def _current(self) -> tuple[Exam, _Planned]:
+        db, planned = self.db, self._planned
+        exam = exam_for(db, self.caller, self.exam_id, Can.UPLOAD)
+        setting, versions = _basis(db, exam)
+        if planned and planned.holds_for(setting, versions):
+            return exam, planned
+        step_out(db, "merge plan", self._current)
+        with LONG.turn(db, needed=len(self.incoming.answers) > QUICK_ROWS):
+            plan = plan_merge(db, exam, self.incoming)
+            scales = {position: self.scales[position] for position in plan.new_questions}
+            arriving = on_scales(plan.incoming.questions, plan.arriving, scales)
+            steps = steps_of(plan, arriving, storing.ROWS_PER_PART)
+            parts = [storing.Part(sum(map(len, step)), step.packed()) for step in steps]
+            texts = len({(one.question, one.text) for one in arriving if one.text})
+            plan.sum_up()
+        self._planned = _Planned(setting, versions, plan, parts, texts)
+        return exam, self._planned
+
+
+def finish_merges(db: Session, exam_id: int | None = None) -> None:
+    """That exam's, or every one that is under way or was cut short. It needs no worker."""
+    begun = select(Upload.id).where(Upload.target_id == Upload.exam_id)
+    for upload_id in db.scalars(begun.filter_by(exam_id=exam_id) if exam_id else begun).all():
+        storing.finish_merge(db, upload_id)
+
+
+def _basis(db: Session, exam: Exam) -> tuple[object, list[int]]:
+    """All that a plan rests on: the rest, and the versions that grades change."""
+    prompts, sample = prompts_of(db, exam), open_sample(db, exam)
+    pools = [(prompt.id, prompt.pool_version) for prompt in prompts]
+    held = sorted(db.scalars(holds(exam.id).with_only_columns(Freeze.id)))
+    setting = (exam.cohort_version, exam.rule, pools, held, sample and sample.id)
+    return setting, [prompt.version for prompt in prompts]
+
+
+def _reworded(db: Session, plan: Plan) -> list[Prompt]:
+    """The exam's prompts whose responses change."""
+    ids = {plan.prompts[at].id for at in plan.questions_answered if at in plan.prompts}
+    ids |= {prompt_id for _, prompt_id in plan.dropped}
+    return [db.get_one(Prompt, prompt_id) for prompt_id in sorted(ids)]
 
 
 def _add_prompts(db: Session, exam: Exam, plan: Plan, scales: Scales) -> dict[int, Prompt]:
@@ -115,24 +202,3 @@ def _remember_targets(db: Session, exam: Exam, plan: Plan, prompts: dict[int, Pr
     if which := plan.incoming.options.attempt:
         origin.options = {**(origin.options or {}), "attempt": which}
     db.add(origin)
-
-
-def _save_students(db: Session, exam: Exam, plan: Plan) -> dict[int, int]:
-    """The id of each of the file's students, by their position."""
-    enrolment = plan.enrolment
-    new_ids = iter(insert_rows(db, Student, enrolment.new))
-    if enrolment.updates:
-        db.execute(update(Student), enrolment.updates)
-    if enrolment.new or enrolment.updates or plan.added or plan.dropped:
-        exam.cohort_version = random_stamp()
-    ids = enumerate(enrolment.ids)
-    return {at: known or next(new_ids) for at, known in ids if at not in enrolment.passed_over}
-
-
-def _retire(db: Session, exam: Exam, response_ids: list[int]) -> None:
-    if response_ids:
-        moment = now()
-        db.execute(update(Response), [{"id": one, "replaced_at": moment} for one in response_ids])
-        is_replaced = select(Response.replaced_at).where(Response.id == Offer.response_id)
-        offers = delete(Offer).where(Offer.exam_id == exam.id)
-        db.execute(offers.where(is_replaced.scalar_subquery().is_not(None)))

@@ -16,7 +16,7 @@ class Upload(Numbered):
     user_id: Mapped[int] = part_of("users")
     course_id: Mapped[int] = part_of("courses")
     exam_id: Mapped[int | None] = part_of("exams")
-    """The exam being made from it. None while the teacher is still looking at the preview."""
+    """The exam that it is being stored in. None while the teacher is looking at the preview."""
     target_id: Mapped[int | None] = part_of("exams")
     """The exam that a late or corrected file is to be merged into."""
     name: Mapped[str]
@@ -27,7 +27,10 @@ class Upload(Numbered):
     grades_data: Mapped[bytes] = mapped_column(deferred=True, default=b"")
     """The same for a Grades report that came with it."""
     options: Mapped[dict[str, Any]] = mapped_column(default=dict)
-    """The `ReadOptions`, or for a late file the `LateOptions`, that the preview was made with."""
+    """The `ReadOptions`, or for a late file the `LateOptions`, that the preview was made with.
+
+    For a merge under way, what `storing.finish_merge` has left to do.
+    """
     scales: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """As typed into the preview, by the question's name, like `worths`."""
     worths: Mapped[dict[str, Any]] = mapped_column(default=dict)

@@ -10,13 +10,14 @@ from sqlalchemy import ColumnElement, exists, select, update
 from sqlalchemy.orm import Session
 
 from app.db import stop_reading, writing
-from app.exams.models import Exam, ExamStatus, Prompt, Response
+from app.exams.models import Exam, ExamStatus, LateAnswers, Prompt, Response
 from app.exams.service import lock_exam, prompts_of
 from app.jobs import Chunk, Failed, Jobs, job, share_out, step, workplace
 from app.marks.embeddings import encoder_named
 from app.marks.learner import language_sample
 from app.scoring.text.encoder import EncoderUnavailable, encoders_for
 from app.settings import Settings
+from app.turns import waiting
 from app.uploads import ahead, storing
 from app.uploads.models import Upload, UploadPart
 
@@ -44,7 +45,8 @@ def wait_a_moment(db: Session, exam_id: int) -> None:
         stop_reading(db)
         if exam is None or exam.status is not ExamStatus.PREPARING:
             return
-        time.sleep(0.05)
+        with waiting(db):
+            time.sleep(0.05)
 
 
 def _exams_preparing(db: Session, _settings: Settings) -> Sequence[int]:
@@ -109,9 +111,13 @@ def _storing_chunks(db: Session, exam_id: int) -> list[Chunk]:
 
 @step
 def _finish_storing(db: Session, exam_id: int) -> None:
-    if upload_id := _upload_of(db, exam_id):
+    if (upload_id := _upload_of(db, exam_id)) is None:
+        return
+    if db.get_one(Upload, upload_id).target_id:
+        storing.finish_merge(db, upload_id)
+    else:
         settings = workplace().settings
-        storing.finish_storing(db, settings, upload_id, _encoders(db, settings, exam_id))
+        storing.finish_exam(db, settings, upload_id, _encoders(db, settings, exam_id))
 
 
 def _encoders(db: Session, settings: Settings, exam_id: int) -> dict[int, str | None]:
@@ -147,7 +153,9 @@ def _embedding_chunks(db: Session, exam_id: int) -> list[Chunk]:
 
 @step
 def _marking_chunks(db: Session, exam_id: int) -> list[Chunk]:
-    exam = db.scalar(select(Exam).filter_by(id=exam_id, status=ExamStatus.PREPARING))
+    exam = db.scalar(
+        select(Exam).filter_by(id=exam_id, status=ExamStatus.PREPARING).where(~_is_unstored())
+    )
     return ahead.marking_chunks(db, exam) if exam else []
 
 
@@ -165,12 +173,16 @@ def _advance(db: Session, exam_id: int, progress: float) -> None:
 
 @step
 def _fail(db: Session, exam_id: int) -> None:
-    _report(db, exam_id, _is_unstored(), status=ExamStatus.FAILED, status_note=FAILURE_NOTE)
+    # An exam that has marks is never given up: its merge is tried again.
+    is_new = _is_unstored() & Exam.late_answers.is_(None)
+    _report(db, exam_id, is_new, status=ExamStatus.FAILED, status_note=FAILURE_NOTE)
 
 
 @step
 def _open(db: Session, exam_id: int) -> None:
-    _report(db, exam_id, ~_is_unstored(), status=ExamStatus.READY, status_note="", progress=1.0)
+    is_whole = ~_is_unstored() & Exam.late_answers.is_distinct_from(LateAnswers.STORING)
+    opened = {"status": ExamStatus.READY, "status_note": "", "progress": 1.0, "late_answers": None}
+    _report(db, exam_id, is_whole, **opened)
 
 
 def _is_unstored() -> ColumnElement[bool]:

@@ -1,32 +1,41 @@
-"""Stores a new exam's file: it is cut into parts, and each part is stored by itself.
+"""Stores a new exam's file, or a merge: it is cut into parts, and each part is stored by itself.
 
 A part is deleted in the transaction that stores its rows, so however many workers take it at once,
 it is stored exactly once. Short transactions also mean that others' grades needn't wait.
 """
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import TypeAdapter
-from sqlalchemy import insert, select
+from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
+from app.caching import remember
 from app.db import stop_reading, writing
-from app.exams.models import Exam, Prompt, Response, Student
+from app.exams.merges import as_merger
+from app.exams.models import Exam, ExamStatus, LateAnswers, Prompt, Response, Student
 from app.exams.service import lock_exam, prompts_of
 from app.formats import records
 from app.formats.answers import ReadOptions, read_answers
-from app.grading.imports import apply_held_grades, hold_grades
+from app.grading.imports import apply_in_steps, hold_grades
 from app.grading.models import HeldGrade
+from app.marks.hand_marks import hand_marks
+from app.marks.machine import keep_machine_marks
 from app.readers import entailment
+from app.scoring.arrays import Ints
 from app.settings import Settings
 from app.tables import random_stamp
+from app.turns import one_at_a_time
+from app.uploads import merge_steps
 from app.uploads.models import Upload, UploadPart
 from app.uploads.rows import auto_marks_of, insert_rows, response_row, student_row
 
-ROWS_PER_PART = 10_000
+ROWS_PER_PART, PROMPTS_PER_STEP = 2_000, 50
 
 _Rows = tuple[list[records.Student], list[records.Answer]]
 _ROWS = TypeAdapter(_Rows)
@@ -74,31 +83,41 @@ def cut_if_unread(db: Session, upload_id: int) -> None:
             upload.data = b""
 
 
-def store_parts(db: Session, upload_id: int, last_id: int) -> None:
-    """Those up to `last_id`, in order, so that ids follow the file whoever stores which."""
-    parts = select(UploadPart).where(UploadPart.upload_id == upload_id, UploadPart.id <= last_id)
-    while True:
-        with writing(db):
-            locked = _locked(db, upload_id)
-            part = db.scalar(parts.order_by(UploadPart.id).limit(1))
-            if locked is None or part is None:
-                return
-            exam, upload = locked
-            students, answers = _ROWS.validate_json(zlib.decompress(part.rows))
-            if students:
-                rows = [student_row(exam.id, one, auto_marks_of(one)) for one in students]
-                db.connection().execute(insert(Student), rows)
-            else:
-                _store_answers(db, exam, upload, answers)
-            db.delete(part)
+def store_parts(db: Session, upload_id: int, last_id: int | None = None) -> None:
+    """All, or those up to `last_id`. In order, so that ids follow the file whoever stores which."""
+    parts = select(UploadPart.id, UploadPart.rows).filter_by(upload_id=upload_id)
+    if last_id:
+        parts = parts.where(UploadPart.id <= last_id)
+    with one_at_a_time(db, ("storing", upload_id)):
+        while part := db.execute(parts.order_by(UploadPart.id).limit(1)).first():
+            store = _storer(db, db.get_one(Upload, upload_id), part.rows)
+            taken = delete(UploadPart).filter_by(id=part.id).returning(UploadPart.id)
+            with writing(db):
+                if (locked := _locked(db, upload_id)) and db.scalar(taken):
+                    store(*locked)
 
 
-def _store_answers(db: Session, exam: Exam, upload: Upload, answers: list[records.Answer]) -> None:
-    prompts, connection = prompts_of(db, exam), db.connection()
-    students = select(Student.id).where(Student.exam_id == exam.id).order_by(Student.id)
-    student_ids = connection.scalars(students).all()
+def _storer(db: Session, upload: Upload, rows: bytes) -> Callable[[Exam, Upload], object]:
+    """It does beforehand whatever needs no lock."""
+    if upload.target_id:
+        return partial(merge_steps.take, db, step=merge_steps.Step.unpacked(rows))
+    students, answers = _ROWS.validate_json(zlib.decompress(rows))
+    if students:
+        new = [student_row(upload.exam_id or 0, one, auto_marks_of(one)) for one in students]
+        return lambda _exam, _upload: db.connection().execute(insert(Student), new)
+    every = select(Student.id).filter_by(exam_id=upload.exam_id).order_by(Student.id)
+    ids = remember(
+        ("students", upload.ref), upload.version, lambda: np.array(db.scalars(every).all())
+    )
+    return partial(_store_answers, db, answers, ids)
+
+
+def _store_answers(
+    db: Session, answers: list[records.Answer], student_ids: Ints, exam: Exam, upload: Upload
+) -> None:
+    prompts = prompts_of(db, exam)
     prompt_ids = [prompt.id for prompt in prompts]
-    rows = [response_row(a, prompt_ids[a.question], student_ids[a.student]) for a in answers]
+    rows = [response_row(a, prompt_ids[a.question], int(student_ids[a.student])) for a in answers]
     response_ids = insert_rows(db, Response, rows)
     given = [
         (prompts[answer.question], response_id, answer.score)
@@ -110,32 +129,78 @@ def _store_answers(db: Session, exam: Exam, upload: Upload, answers: list[record
     hold_grades(db, exam, given, user_id=upload.user_id, action=upload.version, at_random=at_random)
 
 
-def finish_storing(
+def finish_exam(
     db: Session, settings: Settings, upload_id: int, encoders: dict[int, str | None]
 ) -> None:
-    """Call once every part is stored."""
-    graded = select(HeldGrade.prompt_id).join(Prompt).join(Upload, Upload.exam_id == Prompt.exam_id)
-    for prompt_id in db.scalars(graded.where(Upload.id == upload_id).distinct()).all():
+    """Call once every part of a new exam is stored."""
+    ours = select(Prompt.id).join(Upload, Upload.exam_id == Prompt.exam_id)
+    prompt_ids = db.scalars(ours.where(Upload.id == upload_id)).all()
+    for start in range(0, len(prompt_ids), PROMPTS_PER_STEP):
+        some = select(Prompt).where(Prompt.id.in_(prompt_ids[start : start + PROMPTS_PER_STEP]))
         with writing(db):
-            if locked := _locked(db, upload_id):
-                prompt = db.get_one(Prompt, prompt_id)
-                prompt.touch(pool=True)
-                apply_held_grades(db, locked[0], prompt)
-    with writing(db):
-        if locked := _locked(db, upload_id):
-            exam, upload = locked
-            exam.cohort_version = random_stamp()
-            for prompt in prompts_of(db, exam):
+            if not _locked(db, upload_id):
+                return
+            for prompt in db.scalars(some.execution_options(populate_existing=True)).all():
                 prompt.encoder = encoders.get(prompt.id)
                 if prompt.encoder:
                     entailment.appoint(db, settings, prompt)
                 prompt.touch(pool=True)
+    _apply_grades(db, upload_id)
+    with writing(db):
+        if locked := _locked(db, upload_id):
+            exam, upload = locked
+            exam.cohort_version = random_stamp()
             db.delete(upload)
+
+
+def finish_merge(db: Session, upload_id: int) -> None:
+    """Stores what is left of it, and opens the exam again."""
+    store_parts(db, upload_id)
+    is_unfinished = exists().where(Upload.id == upload_id)
+    with one_at_a_time(db, ("storing", upload_id)), as_merger(db, is_unfinished):
+        _keep_machine_marks(db, upload_id)
+        _apply_grades(db, upload_id)
+    with writing(db):
+        if locked := _locked(db, upload_id):
+            exam, upload = locked
+            if upload.options["changes_cohort"]:
+                exam.cohort_version = random_stamp()
+            if upload.options["takes_reading"]:
+                exam.late_answers, exam.status_note = LateAnswers.READING, "Reading the new answers"
+            else:
+                exam.late_answers, exam.status_note = None, ""
+                exam.status, exam.progress = ExamStatus.READY, 1.0
+            db.delete(upload)
+
+
+def _keep_machine_marks(db: Session, upload_id: int) -> None:
+    """Before the file's grades, which are reason to mark anew."""
+    options = select(Upload.options).filter_by(id=upload_id)
+    while left := (db.scalar(options) or {}).get("model_keys"):
+        prompts = [
+            db.get_one(Prompt, one, populate_existing=True) for one, _ in left[:PROMPTS_PER_STEP]
+        ]
+        for prompt in prompts:
+            hand_marks(db, prompt)
+        with writing(db):
+            if (locked := _locked(db, upload_id)) and locked[1].options["model_keys"] == left:
+                for prompt, (_, model_key) in zip(prompts, left, strict=False):
+                    keep_machine_marks(db, prompt, model_key)
+                locked[1].options = locked[1].options | {"model_keys": left[PROMPTS_PER_STEP:]}
+
+
+def _apply_grades(db: Session, upload_id: int) -> None:
+    if exam := db.scalar(
+        select(Exam).join(Upload, Upload.exam_id == Exam.id).where(Upload.id == upload_id)
+    ):
+        graded = select(HeldGrade.prompt_id).join(Prompt).where(Prompt.exam_id == exam.id)
+        for prompt_id in sorted(db.scalars(graded.distinct())):
+            apply_in_steps(db, exam, prompt_id)
 
 
 def _locked(db: Session, upload_id: int) -> tuple[Exam, Upload] | None:
     """None if the exam was deleted, or another worker has finished storing it."""
     exam_id = db.scalar(select(Upload.exam_id).where(Upload.id == upload_id))
     exam = None if exam_id is None else lock_exam(db, exam_id)
-    upload = db.scalar(select(Upload).where(Upload.id == upload_id))
+    upload = db.get(Upload, upload_id, populate_existing=True)
     return (exam, upload) if exam and upload else None

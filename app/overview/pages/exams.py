@@ -20,6 +20,7 @@ from app.overview.summary import ExamSummary
 from app.queues.pages.card import add_queue_pages
 from app.queues.pages.review import describe_review
 from app.readiness.queue import UntilReadyQueue
+from app.releases.editions import latest_release
 from app.web.context import Db
 from app.web.fields import Id, Name
 from app.web.pages import from_htmx, page_router, redirect, render, templates
@@ -64,7 +65,9 @@ def exam_page(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respon
     if from_htmx(request) and exam.status is not ExamStatus.PREPARING:
         return redirect(request, request.url.path)
     if exam.status is not ExamStatus.READY:
-        return render(request, "overview/preparing.html", exam=exam)
+        return render(
+            request, "overview/preparing.html", exam=exam, release=latest_release(db, exam)
+        )
     return render(request, "overview/exam.html", exam=exam, summary=ExamSummary(db, caller, exam))
 
 

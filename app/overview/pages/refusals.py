@@ -5,6 +5,7 @@ from contextlib import suppress
 from fastapi import FastAPI, Request, Response
 
 from app.errors import Conflict, Forbidden, Refusal
+from app.exams.merges import StillMerging
 from app.exams.service import LAST_EXAM, exam_for
 from app.marks.blindness import is_blind, is_second_marking
 from app.web.pages import from_htmx, render
@@ -16,7 +17,7 @@ def _refuse_in_exam(request: Request, error: Refusal) -> Response:
     caller = getattr(request.state, "caller", None)
     if exam_id and caller and not (from_htmx(request) or is_for_program(request)):
         with request.app.state.sessions() as db, suppress(Refusal):
-            exam = exam_for(db, caller, exam_id)
+            exam = exam_for(db, caller, exam_id, ready=not isinstance(error, StillMerging))
             return render(
                 request,
                 "overview/refused.html",

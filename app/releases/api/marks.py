@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 from app.accounts.auth import TokenHolder
 from app.errors import Gone, NotFound
 from app.exams.rubrics import NO_POINTS
-from app.exams.service import exam_for, response_for
+from app.exams.service import response_for
 from app.marks.exam_marks import MissingPoints
 from app.marks.totals import Gap
 from app.releases.api.filters import WhichResponses, WhichStudents
 from app.releases.api.paging import MAX_PAGE, NOT_MODIFIED, Paged, Window
-from app.releases.editions import LIVE, Edition, Which, edition_for, note_taken
+from app.releases.editions import LIVE, Edition, Which, edition_for, exam_with, note_taken
 from app.releases.exports import Format, described, export, table_at
 from app.releases.feed import CURSOR_PATTERN, Cursor, changes_after
 from app.releases.lines import AnswerLine, Checked, StudentLine, lines_of, student_lines
@@ -201,7 +201,7 @@ def export_marks(
     missing_points: IfPointsAreMissing = "withhold",
 ) -> Response:
     """A spreadsheet: `marks` has a row for each response, `totals` for each student."""
-    edition = edition_for(db, caller, exam_for(db, caller, exam_id), release, "exported")
+    edition = edition_for(db, caller, exam_with(db, caller, exam_id, release), release, "exported")
     table = table_at(request.url.path)
     name, media_type, chunks = export(db, caller, edition, table, format, missing_points)
     note_taken(db, caller, edition, f"{described(table, format)} over REST", polled=True)

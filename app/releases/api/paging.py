@@ -14,7 +14,14 @@ from app.exams.service import exam_for
 from app.grading.freezing import pin_for_listing
 from app.marks.models import Freeze, FreezeKind
 from app.marks.reading import marks_for
-from app.releases.editions import LIVE, Edition, edition_for, note_taken, unreleased_edition
+from app.releases.editions import (
+    LIVE,
+    Edition,
+    edition_for,
+    exam_with,
+    note_taken,
+    unreleased_edition,
+)
 from app.scoring.arrays import Ints
 from app.turns import CALLS
 from app.web.context import Db
@@ -77,7 +84,7 @@ class Pager:
         return page(Window(edition, rows[self.start : end], str(following) if has_more else None))
 
     def _current(self, which: str) -> Edition:
-        exam = exam_for(self.db, self.caller, self.exam_id)
+        exam = exam_with(self.db, self.caller, self.exam_id, which)
         return edition_for(self.db, self.caller, exam, which, "exported")
 
     def _pinned(self, listing: int) -> Edition:

@@ -16,7 +16,16 @@ from app.readiness.words import ReadyVerdict
 from app.releases import service
 from app.releases.api.paging import MAX_PAGE
 from app.releases.changes import Change, ChangeKind, with_students
-from app.releases.editions import Proof, Which, edition_for, note_taken, release_of, stored_verdict
+from app.releases.editions import (
+    LATEST,
+    Proof,
+    Which,
+    edition_for,
+    exam_with,
+    note_taken,
+    release_of,
+    stored_verdict,
+)
 from app.releases.models import Release
 from app.web.context import Db
 from app.web.fields import Id, Listing, Prose, Total
@@ -94,7 +103,7 @@ def create_release(
 @router.get("/exams/{exam_id}/releases")
 def list_releases(db: Db, caller: TokenHolder, exam_id: Id) -> Listing[ReleaseOut]:
     """An exam's releases, newest first."""
-    releases = service.releases_for(db, caller, exam_for(db, caller, exam_id))
+    releases = service.releases_for(db, caller, exam_with(db, caller, exam_id, LATEST))
     return Listing(items=[ReleaseOut.of(release) for release in releases])
 
 
@@ -103,7 +112,7 @@ def get_release(
     db: Db, caller: TokenHolder, exam_id: Id, release: Annotated[Which, Path()]
 ) -> ReleaseOut:
     """A release, by its number or `latest`. Its marks are at `scores?release=`."""
-    exam = exam_for(db, caller, exam_id)
+    exam = exam_with(db, caller, exam_id, release)
     refuse_auditor(db, caller, exam)
     return ReleaseOut.of(release_of(db, exam, release))
 
@@ -118,7 +127,7 @@ def list_changes(
     start: Annotated[int, Query(ge=0, le=10**9, description="Set by `next`.")] = 0,
 ) -> Listing[ReleaseChangeOut]:
     """What a release changed since the one before; for `live`, what the next would."""
-    edition = edition_for(db, caller, exam_for(db, caller, exam_id), release, "exported")
+    edition = edition_for(db, caller, exam_with(db, caller, exam_id, release), release, "exported")
     changes, end = service.changes_in(db, caller, edition), start + MAX_PAGE
     note_taken(db, caller, edition, "a list of changes over REST", polled=True)
     own = request.url_for("list_changes", exam_id=exam_id, release=edition.which)

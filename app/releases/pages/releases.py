@@ -10,7 +10,7 @@ from app.db import patiently
 from app.exams.service import exam_for
 from app.releases import service
 from app.releases.changes import with_students
-from app.releases.editions import LIVE, Which, edition_for, stored_verdict, verdict_for
+from app.releases.editions import LIVE, Which, edition_for, exam_with, stored_verdict, verdict_for
 from app.scoring.arrays import NO_LEVEL
 from app.web.context import Db
 from app.web.fields import Id, Prose
@@ -66,7 +66,7 @@ def changes(
     release: Annotated[Which, Path()],
     page: PageNumber = 1,
 ) -> Response:
-    exam = exam_for(db, caller, exam_id)
+    exam = exam_with(db, caller, exam_id, release)
     edition = edition_for(db, caller, exam, release, "viewed")
     every = service.changes_in(db, caller, edition)
     shown = page_of(len(every), page)

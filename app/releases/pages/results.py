@@ -7,9 +7,16 @@ from fastapi.responses import StreamingResponse
 
 from app.accounts.auth import SignedIn
 from app.audits.findings import best, findings_for
-from app.exams.service import exam_for
 from app.marks.exam_marks import MissingPoints
-from app.releases.editions import LIVE, Which, edition_for, latest_release, note_taken, verdict_for
+from app.releases.editions import (
+    LIVE,
+    Which,
+    edition_for,
+    exam_with,
+    latest_release,
+    note_taken,
+    verdict_for,
+)
 from app.releases.exports import Format, described, export, table_at
 from app.releases.lines import student_lines
 from app.releases.sifting import Sieve, sifted
@@ -34,7 +41,7 @@ def results(
     release: Annotated[Which, Query()] = LIVE,
     missing_points: MissingPoints = "withhold",
 ) -> Response:
-    exam = exam_for(db, caller, exam_id)
+    exam = exam_with(db, caller, exam_id, release)
     edition = edition_for(db, caller, exam, release, "viewed")
     sieve = Sieve(q, show, sort)
     listed = sifted(db, edition, sieve, edition.marks.has_total(missing_points))
@@ -66,7 +73,7 @@ def download(
     release: Annotated[Which, Query()] = LIVE,
     missing_points: MissingPoints = "withhold",
 ) -> Response:
-    edition = edition_for(db, caller, exam_for(db, caller, exam_id), release, "exported")
+    edition = edition_for(db, caller, exam_with(db, caller, exam_id, release), release, "exported")
     table = table_at(request.url.path)
     file = export(db, caller, edition, table, format, missing_points)
     note_taken(db, caller, edition, described(table, format), polled=False)

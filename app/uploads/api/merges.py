@@ -174,20 +174,22 @@ def _merge(
     read: Callable[[Db, Exam, Sent], Arrival],
 ) -> MergeOut:
     # Not yet `ready`: a repeated call gets its reply even while the first one's job runs.
-    incoming, scales, file = read(db, exam_for(db, caller, exam_id, Can.UPLOAD, ready=False), sent)
+    exam = exam_for(db, caller, exam_id, Can.UPLOAD, ready=False)
+    merging.finish_merges(db, exam_id)
+    incoming, scales, file = read(db, exam, sent)
+    merge = merging.Merge(db, caller, exam_id, incoming, scales)
 
-    def merge() -> MergeOut:
-        exam = exam_for(db, caller, exam_id, Can.UPLOAD)
-        plan = plan_merge(db, exam, incoming)
+    def begin() -> MergeOut:
+        plan = merge.plan()
         reply = MergeOut.of(plan, file)
         if sent.digest not in (None, reply.digest):
             raise Conflict("The exam or the responses have changed since that preview.")
-        merging.merge(db, caller, exam, plan, scales, at_random=sent.scores_are_random)
+        merge.begin(at_random=sent.scores_are_random, at_once=file is None)
         reply.ids = None if file else _ids_of(db, exam, plan)
         return reply
 
-    reply = once.run(MergeOut, merge)
-    merging.start_embedding(db, jobs, exam_id)
+    reply = once.run(MergeOut, begin)
+    merge.carry_on(jobs)
     if exam_for(db, caller, exam_id, ready=False).status is ExamStatus.PREPARING:
         response.status_code = 202
     return reply

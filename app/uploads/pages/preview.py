@@ -7,7 +7,7 @@ from fastapi import Depends, Form, Request, Response
 from app.accounts.access import Caller, role_in
 from app.accounts.auth import SignedIn
 from app.accounts.permissions import Can
-from app.db import writing
+from app.db import patiently, writing
 from app.errors import Conflict, Invalid
 from app.exams.scales import listed
 from app.exams.service import exam_for
@@ -122,7 +122,7 @@ def save(
     digest: Annotated[str, Form()] = "",
 ) -> Response:
     """Saves only what the preview showed. If a choice was changed, shows the preview again."""
-    read = _read(db, caller, service.upload_for(db, caller, upload_id, version))
+    read = _read(db, caller, shown := service.upload_for(db, caller, upload_id, version))
     file, places = read.file, read.needing_scales
     changes = controls.changes_in(file, read.options, sent)
     if len(sent.get("scale", [])) != len(places):
@@ -133,15 +133,16 @@ def save(
     file, is_update = with_worths(file, worths), bool(changes) or "update" in sent
     if len(scales) < len(places) and not is_update:
         raise Invalid("Each question that is marked here needs its points.")
-    draft = None if is_update or read.plan else service.Draft.of(file, scales)
-    with writing(db):
+
+    def named() -> Upload:
         upload = service.upload_for(db, caller, upload_id, version)
         upload.name, upload.scores_are_random = name or upload.name, scores_are_random
-        if is_update:
-            suggested, names = (
-                suggest_scales(file, None),
-                [file.questions[at].name for at in places],
-            )
+        return upload
+
+    if is_update:
+        suggested, names = suggest_scales(file, None), [file.questions[at].name for at in places]
+        with writing(db):
+            upload = named()
             upload.scales = upload.scales | {
                 title: typed[place].strip()
                 for place, title in zip(places, names, strict=True)
@@ -149,25 +150,27 @@ def save(
             }
             upload.worths = upload.worths | dict(zip(names, worths, strict=False))
             service.change_options(upload, changes)
-            notice = "The preview now follows your choices. Nothing is saved yet."
-            return redirect(request, f"/uploads/{upload_id}", notice)
-        if read.plan is None:
-            assert draft is not None
-            exam = service.create_exam(db, upload, draft)
-        else:
-            exam = exam_for(db, caller, upload.target_id, Can.UPLOAD)
-            plan = plan_merge(db, exam, read.plan.incoming)
-            if plan.digest != digest:
+        notice = "The preview now follows your choices. Nothing is saved yet."
+        return redirect(request, f"/uploads/{upload_id}", notice)
+    if read.plan and (exam_id := shown.target_id):
+        merge = merging.Merge(db, caller, exam_id, read.plan.incoming, scales)
+
+        def begin() -> None:
+            db.delete(named())
+            if merge.plan().digest != digest:
                 raise Conflict("The exam has changed since this preview. Reload to see it again.")
-            merging.merge(db, caller, exam, plan, scales, at_random=scores_are_random)
-            db.delete(upload)
-    if read.plan is None:
-        start_preparing(db, jobs, exam.id)
-        if role_in(db, caller, exam.course_id) is None:
-            return redirect(request, f"/exams/{exam.id}/status")
-        return redirect(request, f"/exams/{exam.id}/set-up")
-    merging.start_embedding(db, jobs, exam.id)
-    return redirect(request, f"/exams/{exam.id}", "The file was merged into the exam.")
+            merge.begin(at_random=scores_are_random)
+
+        patiently(db, begin)
+        merge.carry_on(jobs)
+        return redirect(request, f"/exams/{exam_id}", "The file was merged into the exam.")
+    draft = service.Draft.of(file, scales)
+    with writing(db):
+        exam = service.create_exam(db, named(), draft)
+    start_preparing(db, jobs, exam.id)
+    if role_in(db, caller, exam.course_id) is None:
+        return redirect(request, f"/exams/{exam.id}/status")
+    return redirect(request, f"/exams/{exam.id}/set-up")
 
 
 @router.post("/uploads/{upload_id}/discard")

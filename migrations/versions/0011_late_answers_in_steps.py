@@ -1,0 +1,11 @@
+"""An exam knows how far a late upload has come, since a big one is stored in steps."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0011"
+down_revision = "0010"
+
+
+def upgrade() -> None:
+    op.add_column("exams", sa.Column("late_answers", sa.String(20)))
