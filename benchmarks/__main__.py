@@ -62,6 +62,7 @@ RUNS = [
     (10, "big_upload --million"),
     (15, "many_teachers powergrading.csv"),
     (45, "exam_board powergrading.csv"),
+    (15, "stalls asap.csv"),
     (30, "faults"),
     (5, "feed"),
     (5, "feed --postgres"),
