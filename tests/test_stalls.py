@@ -13,7 +13,7 @@ from app.db import is_writing, patiently, step_out, writing
 from app.exams.models import Exam, Prompt
 from app.lazy import cached_property
 from app.marks import hand_marks, learner, machine
-from tests.support.api import body
+from tests.support.api import body, long_csv
 from tests.support.site import DEMO_TRUTH, on_one_database
 
 PATIENCE = 30
@@ -194,3 +194,17 @@ def test_an_erasure_empties_the_cache_only_where_the_student_was(site, teacher, 
     assert (theirs.ref in left) != is_reused
     assert not any(getattr(held, "file", None) for _, held in caching._entries.values())
     assert not left & {(Exam, int(exam["id"])), (Prompt, int(exam["prompts"][0]["id"]))}
+
+
+@on_one_database
+@pytest.mark.parametrize("sections", [5, 8])
+def test_a_table_of_nine_values_a_section_gives_grades_and_a_review(teacher, sections):
+    names = [f"Q{n}" for n in range(sections)]
+    rows = [(f"s{points}", name, "", points) for points in range(9) for name in names]
+    file = long_csv(rows, ("student", "prompt", "answer", "predicted"))
+    exam = teacher.upload(file, predicted_column="predicted")
+    table = long_csv([(*[n] * sections, f"G{n}") for n in range(9)], (*names, "grade"))
+    home = f"/exams/{exam['id']}"
+    body(teacher.client.put(f"{home}/overall/table", files={"file": table}))
+    assert [one["band"] for one in teacher.items(f"{home}/totals")] == [f"G{n}" for n in range(9)]
+    assert teacher.get(f"{home}/review/next")

@@ -17,6 +17,7 @@ from app.points import to_units
 from app.scoring import overall
 from app.scoring.arrays import Flags, Ints, MarkTable
 from app.scoring.attempts import best_attempts, is_first
+from app.scoring.grid import NO_GRADE
 from app.scoring.learner.flags import is_suspect
 from app.scoring.text.features import positions_in
 from app.tables import random_stamp
@@ -93,7 +94,7 @@ class ExamMarks:
         has_answers = np.bincount(table.student, minlength=table.students) > 0
         # A random question may have dealt a student only what the LMS marks.
         has_answers |= self.overall_rule.quiz.out_of is not None
-        bands = np.full(table.students, overall.NO_GRADE)
+        bands = np.full(table.students, NO_GRADE)
         if self.overall_rule.band_names:
             bands = overall.overall(table, self.rule)
         is_marked = self.of_all_attempts(overall.complete(table) & has_answers)

@@ -13,7 +13,7 @@ from app.exams.models import Student
 from app.marks.exam_marks import ExamMarks, MissingPoints
 from app.points import from_units
 from app.scoring.arrays import Source
-from app.scoring.overall import NO_GRADE
+from app.scoring.grid import NO_GRADE
 
 ROWS_PER_QUERY = 5_000
 Gap = Literal["marks", "auto-marked points", "answers", "points from elsewhere"]

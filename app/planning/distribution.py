@@ -9,7 +9,7 @@ import numpy as np
 from app.marks.exam_marks import ExamMarks
 from app.points import UNITS_PER_POINT, from_units, to_units
 from app.scoring.arrays import Ints
-from app.scoring.overall import NO_GRADE
+from app.scoring.grid import NO_GRADE
 
 MOST_BINS = 40
 

@@ -15,7 +15,8 @@ from app.marks.exam_marks import ExamMarks
 from app.marks.hand_marks import hand_marks
 from app.points import from_units
 from app.scoring.arrays import MarkTable
-from app.scoring.overall import NO_GRADE, complete
+from app.scoring.grid import NO_GRADE
+from app.scoring.overall import complete
 from app.scoring.review.reward import why
 
 RANDOM_BATCH = "random-batch"

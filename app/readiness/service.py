@@ -19,7 +19,7 @@ from app.marks.trust import Trust, trust_in
 from app.record.models import Action
 from app.record.service import note_of
 from app.scoring.arrays import NO_LEVEL
-from app.scoring.overall import NO_GRADE
+from app.scoring.grid import NO_GRADE
 from app.scoring.review.readiness import Path, Risk, Standard, path_to
 from app.scoring.review.rehearsal import grades_left
 

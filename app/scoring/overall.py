@@ -9,35 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
 from app.lazy import cached_property
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import NO_LEVEL, Flags, Ints, MarkTable
+from app.scoring.grid import NO_GRADE, UNBOUNDED, Grid
 
-NO_GRADE = -1
-UNBOUNDED = 10**14
-"""Stands for "no limit" in a look-up row: far above any total, yet safe in fine units."""
-MAX_CELLS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A rule with bands, as cells: each section's edges cut its axis, and each cell has a band."""
-
-    edges: tuple[Ints, ...]
-    """For each section, the rising totals (units) at which a new cell starts."""
-    bands: Ints
-    """One axis a section, one longer than its edges."""
-
-    def band(self, section_totals: Ints) -> Ints:
-        """The bands for totals in units, with sections along the first axis."""
-        cell = tuple(
-            np.searchsorted(edges, total, side="right")
-            for edges, total in zip(self.edges, section_totals, strict=True)
-        )
-        return np.asarray(self.bands[cell])
+MAX_TOTALS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +46,7 @@ class SumRule:
     def grid(self) -> Grid | None:
         if len(self.cuts) == 0:
             return None
-        return Grid((self.cuts,), np.arange(len(self.cuts) + 1))
+        return Grid.of_cuts(self.cuts)
 
 
 @dataclass(frozen=True)
@@ -90,8 +71,7 @@ class TableRule:
             raise ValueError("A range in the table ends before it starts.")
         if np.any((self.sections < 0) | (self.sections >= self.lows.shape[1])):
             raise ValueError("Every question must be in one of the table's sections.")
-        if math.prod(len(edges) + 1 for edges in self.edges) > MAX_CELLS:
-            raise ValueError("The table has too many different ranges. Use fewer sections.")
+        _ = self.grid  # It refuses a table that is too intricate.
 
     @classmethod
     def from_lists(
@@ -112,30 +92,8 @@ class TableRule:
         )
 
     @cached_property
-    def edges(self) -> tuple[Ints, ...]:
-        return tuple(
-            np.union1d(lows[lows > -UNBOUNDED], highs[highs < UNBOUNDED] + 1)
-            for lows, highs in zip(self.lows.T, self.highs.T, strict=True)
-        )
-
-    def cells(self, row: int) -> tuple[slice, ...]:
-        """The block of the grid that a row covers."""
-        spans = (
-            np.searchsorted(edges, [low, high], side="right")
-            for edges, low, high in zip(self.edges, self.lows[row], self.highs[row], strict=True)
-        )
-        return tuple(slice(first, last + 1) for first, last in spans)
-
-    @cached_property
     def grid(self) -> Grid:
-        """Where no row covers a cell, or rows disagree on it, it holds NO_GRADE."""
-        bands = np.full([len(edges) + 1 for edges in self.edges], NO_GRADE)
-        disputed = np.zeros(bands.shape, dtype=bool)
-        for row, band in enumerate(self.bands):
-            block = self.cells(row)
-            disputed[block] |= (bands[block] != NO_GRADE) & (bands[block] != band)
-            bands[block] = band
-        return Grid(self.edges, np.where(disputed, NO_GRADE, bands))
+        return Grid.of_rows(self.lows, self.highs, self.bands)
 
 
 Rule = SumRule | TableRule
@@ -245,16 +203,10 @@ def table_problems(
     rule: TableRule, scales: tuple[Ints, ...], limit: int = 20
 ) -> list[TableProblem]:
     """Gaps and conflicting overlaps that a student who is asked every question could reach."""
-    examples = []
-    for section, edges in enumerate(rule.edges):
-        prompts = np.flatnonzero(rule.sections == section)
-        reachable = _reachable([scales[prompt] * rule.weights[prompt] for prompt in prompts])
-        _, first = np.unique(np.searchsorted(edges, reachable, side="right"), return_index=True)
-        examples.append(reachable[first])
-    combinations = np.stack(np.meshgrid(*examples, indexing="ij")).reshape(len(examples), -1)
-    ungraded = combinations[:, rule.grid.band(combinations) == NO_GRADE]
+    sections = (np.flatnonzero(rule.sections == at) for at in range(rule.lows.shape[1]))
+    reachable = [_reachable([scales[one] * rule.weights[one] for one in own]) for own in sections]
     problems = []
-    for example in ungraded.T[:limit]:
+    for example in map(np.array, islice(rule.grid.ungraded(reachable), limit)):
         rows = np.flatnonzero(np.all((rule.lows <= example) & (example <= rule.highs), axis=1))
         problems.append(TableProblem(tuple(example.tolist()), tuple(rows.tolist())))
     return problems
@@ -264,7 +216,7 @@ def _reachable(worths: list[Ints]) -> Ints:
     """Every total, in units, of one fine value from each list."""
     sums = np.zeros(1, dtype=np.int64)
     for worth in filter(len, worths):
-        if len(sums) * len(worth) > 10 * MAX_CELLS:
+        if len(sums) * len(worth) > MAX_TOTALS:
             raise ValueError("These weights give too many different totals to check the table.")
         sums = np.unique(sums[:, None] + worth)
     return np.unique(sums // UNITS_PER_POINT)

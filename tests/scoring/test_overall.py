@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from app.scoring.arrays import NO_LEVEL
+from app.scoring.grid import NO_GRADE
 from app.scoring.overall import (
-    NO_GRADE,
     TableProblem,
     TableRule,
     complete,

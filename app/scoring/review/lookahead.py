@@ -17,15 +17,8 @@ from scipy.stats import qmc
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import Flags, Floats, Ints, MarkTable
 from app.scoring.attempts import rival_grades
-from app.scoring.overall import (
-    NO_GRADE,
-    Grid,
-    Rule,
-    fine_totals,
-    level_worth,
-    lowest_band,
-    mark_worth,
-)
+from app.scoring.grid import NO_GRADE, Grid
+from app.scoring.overall import Rule, fine_totals, level_worth, lowest_band, mark_worth
 
 Steps = NDArray[np.signedinteger[Any]]
 Cost = Callable[[Steps, Steps], Floats]
@@ -104,15 +97,15 @@ class Doubts:
 
     def band(self, changes: Steps) -> Steps:
         """The bands after these changes, which run sections by anything by students."""
-        cell = np.zeros(changes.shape[1:], dtype=_narrowest(self.grid.bands.size))
-        for edges, change in zip(self.edges, changes, strict=True):
-            cell *= len(edges) + 1
-            for edge in edges:
-                cell += change >= edge
-        bands = self.grid.bands.ravel()
-        if not np.array_equal(bands, np.arange(len(bands))):
-            cell = bands.astype(_narrowest(bands.max())).take(cell)
-        return np.maximum(cell, self.floor, out=cell)
+        state = np.zeros(changes.shape[1:], dtype=np.int8)
+        for section, step in self.grid.steps.items():
+            state = state.astype(_narrowest(step.size), copy=False)
+            state *= step.shape[1]
+            for edge in self.edges[section]:
+                state += changes[section] >= edge
+            if not np.array_equal(onward := step.ravel(), np.arange(step.size)):
+                state = onward.astype(_narrowest(onward.max())).take(state)
+        return np.maximum(state, self.floor, out=state)
 
 
 def doubts(table: MarkTable, rule: Rule, grid: Grid, rows: Ints) -> Doubts:
@@ -144,7 +137,7 @@ def doubts(table: MarkTable, rule: Rule, grid: Grid, rows: Ints) -> Doubts:
         for at, total in zip(grid.edges, totals, strict=True)
     )
     rivals = rival_grades(table, rule)[table.student[rows[first]]].clip(min=NO_GRADE)
-    floor, sections = rivals.astype(_narrowest(grid.bands.max())), rule.sections[prompt]
+    floor, sections = rivals.astype(_narrowest(grid.top_band)), rule.sections[prompt]
     return Doubts(np.where(filled, placed, -1), change, below, sections, edges, grid, floor)
 
 

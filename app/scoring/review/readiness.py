@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.scoring.attempts import is_first
-from app.scoring.overall import NO_GRADE, in_lowest_band, overall, students_with
+from app.scoring.grid import NO_GRADE
+from app.scoring.overall import in_lowest_band, overall, students_with
 from app.scoring.review.lookahead import Stakes
 from app.scoring.review.rehearsal import ROUGHLY, grades_left, rehearse
 from app.scoring.review.reward import DEFAULT_STRATEGY, strategy_named

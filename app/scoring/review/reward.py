@@ -9,15 +9,8 @@ import numpy as np
 from app.points import UNITS_PER_POINT
 from app.scoring.arrays import NO_LEVEL, Flags, Floats, Ints, MarkTable
 from app.scoring.attempts import best_grades, rival_grades
-from app.scoring.overall import (
-    NO_GRADE,
-    Rule,
-    fine_totals,
-    grade_of,
-    in_lowest_band,
-    level_worth,
-    mark_worth,
-)
+from app.scoring.grid import NO_GRADE
+from app.scoring.overall import Rule, fine_totals, grade_of, in_lowest_band, level_worth, mark_worth
 from app.scoring.review import lookahead
 from app.scoring.review.lookahead import USUAL_STAKES, Stakes
 
