@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.arrays import pack, unpack
 from app.caching import remember
-from app.db import upsert, writing
+from app.db import patiently, upsert
 from app.errors import Gone
 from app.exams.models import Exam, Prompt, Student
 from app.exams.service import exam_for
@@ -106,12 +106,14 @@ def changes_after(
     # What is served must be what the ledgers hold. Or a mark that changed, was served and changed
     # back would never be told again.
     heads = _heads(db, exam)
+
+    def after_a_turn() -> tuple[_Ledger, Cursor, bool]:
+        is_same = exam_for(db, caller, exam_id).cohort_version == cohort_version
+        _take_turn(db, exam, live if is_same else _without_erased(db, edition, live))
+        return _page(db, exam, _heads(db, exam), start, limit)
+
     if _outdated(heads, live):
-        with writing(db):
-            if exam_for(db, caller, exam_id).cohort_version != cohort_version:
-                live = _without_erased(db, edition, live)
-            _take_turn(db, exam, live)
-            found, cursor, has_more = _page(db, exam, _heads(db, exam), start, limit)
+        found, cursor, has_more = patiently(db, after_a_turn)
     else:
         found, cursor, has_more = _page(db, exam, heads, start, limit)
     is_removed = found.digest == REMOVED
