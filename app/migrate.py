@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from glob import escape
 from pathlib import Path
 
 from alembic import command
@@ -68,7 +69,21 @@ def _locked_sqlite(engine: Engine) -> Iterator[Connection]:
 
 
 def _copy_aside(file: Path, found: str) -> None:
-    copy = file.with_name(f"{file.stem}-format-{found}{file.suffix}")
+    copy = file.with_name(_name_aside(file, found))
     copy.touch(mode=0o600)
     with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(copy)) as target:
         source.backup(target)
+
+
+def _name_aside(file: Path, found: str) -> str:
+    return f"{file.stem}-format-{found}{file.suffix}"
+
+
+def remove_copies_aside(engine: Engine) -> None:
+    """Those made before upgrades. Nobody can be erased from them, as they are in older formats."""
+    if engine.dialect.name == "sqlite":
+        file = Path(str(engine.url.database))
+        copies = _name_aside(Path(escape(file.name)), "[0-9]" * 4)
+        for ending in ("", "-wal", "-shm"):
+            for copy in file.parent.glob(copies + ending):
+                copy.unlink(missing_ok=True)

@@ -41,7 +41,7 @@ def restored(site, tmp_path):
         with closing(sqlite3.connect(backup)) as old, old:
             for statement in statements:
                 old.execute(*statement)
-        restore(site.app.state.engine, backup)
+        restore(site.app.state.engine, site.settings, backup)
         with site.db() as db, writing(db):
             user = service.known_user(db, "teacher@example.org")
             token = credentials.issue(db, CredentialKind.TOKEN, user.id)

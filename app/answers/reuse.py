@@ -165,6 +165,7 @@ class _Graded(NamedTuple):
     ticks: Ticks | None
     confirmed: bool
     source_response_id: int | None
+    author: str | None
 
 
 def _graded_answers(db: Session, prompt: Prompt) -> list[_Graded]:
@@ -173,12 +174,12 @@ def _graded_answers(db: Session, prompt: Prompt) -> list[_Graded]:
     roster = hand.roster
     own = set(roster.response[~hand.apart & (hand.source == Source.HUMAN)].tolist())
     responses = select(Response.id, Response.text).where(Response.prompt_id == prompt.id)
-    examples = select(Example.source_response_id, Example.text).where(
-        Example.prompt_id == prompt.id
-    )
+    examples = db.scalars(select(Example).where(Example.prompt_id == prompt.id)).all()
+    authors = {one.text: one.author for one in examples}
     written = db.execute(responses.where(Response.replaced_at.is_(None))).all()
     # The last of each text stands, so a link leads to the response that was graded.
-    candidates = [*written, *db.execute(examples), *(one for one in written if one.id in own)]
+    copied = [(one.source_response_id, one.text) for one in examples]
+    candidates = [*written, *copied, *(one for one in written if one.id in own)]
     key = partial(twin_key, case_sensitive=prompt.case_sensitive)
     origins = {key(text): (text, response_id) for response_id, text in candidates if text}
     graded = []
@@ -187,11 +188,9 @@ def _graded_answers(db: Session, prompt: Prompt) -> list[_Graded]:
         text, response_id = origins[key(roster.texts[row])]
         grade = hand.of_text.get(row)
         confirmed = grade.is_confirmed if grade else bool(roster.example_confirmed[row])
-        graded.append(
-            _Graded(
-                text, levels.get(row, NO_LEVEL), hand.taught_ticks.get(row), confirmed, response_id
-            )
-        )
+        level, ticks = levels.get(row, NO_LEVEL), hand.taught_ticks.get(row)
+        author = None if response_id else authors[text]
+        graded.append(_Graded(text, level, ticks, confirmed, response_id, author))
     return graded
 
 

@@ -81,6 +81,8 @@ class Student(Numbered):
     """How many questions fewer than others the LMS gave this student. Those are no gap."""
     waived: Mapped[int] = mapped_column(default=0)
     """The `Part`s whose gaps the teacher has said to count as 0."""
+    stamp: Mapped[int | None] = mapped_column(default=random_stamp)
+    """Tells this row from one that gets its id after a restore. Older formats' rows have none."""
 
 
 def _blank_level_of_new(context: DefaultExecutionContext) -> int:
@@ -204,6 +206,8 @@ class Example(Numbered):
         ForeignKey("responses.id", ondelete="SET NULL"), index=True
     )
     """Never shown. It lets a student's erasure reach what was copied from them."""
+    author: Mapped[str | None]
+    """Likewise once that response's exam is gone: a hash of the school's id for its writer."""
 
 
 class Embedding(Base):

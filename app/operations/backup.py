@@ -1,10 +1,10 @@
 """A backup is a SQLite file in the format of the install that it came from, whichever database."""
 
+import os
 import shutil
-import sqlite3
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,17 +25,23 @@ from sqlalchemy import (
 from sqlalchemy.types import NullType
 
 from app.db import connect
-from app.errors import Conflict, Invalid
+from app.errors import Conflict, Invalid, Refusal
 from app.migrate import format_of, migrate
+from app.operations.later_erasures import LaterErasures, Source
+from app.operations.sealing import Damaged, check_file, is_backup, is_sealed, read_every_value, seal
+from app.privacy import erased
+from app.settings import Settings
 
-APPLICATION_ID = b"MkBk"
-"""Bytes 68 to 71 of the file, where SQLite lets an application say whose file it is."""
+UNSEALED = (
+    "This backup is from before they had checksums. Its length, structure and values are sound, "
+    "but a changed letter or number can’t be noticed."
+)
 ROWS_PER_COPY, BLOB_ROWS_PER_COPY = 5_000, 100
 
 
 def back_up(engine: Engine, file: Path) -> None:
     """From one snapshot, so the service can keep running. `file` appears whole or not at all."""
-    if file.exists() and not (file.is_file() and (_is_backup(file) or not file.stat().st_size)):
+    if file.exists() and not (file.is_file() and (is_backup(file) or not file.stat().st_size)):
         raise Invalid(f"{file} exists and is not a backup, so it was left alone.")
     with tempfile.TemporaryDirectory(dir=file.parent) as folder, engine.connect() as source:
         if (found := format_of(source)) is None:
@@ -46,46 +52,62 @@ def back_up(engine: Engine, file: Path) -> None:
             migrate(copy, found)
             with copy.begin() as target:
                 _copy_rows(source, target)
-        with closing(sqlite3.connect(draft)) as finished:
-            # One self-contained file, with no write-ahead log beside it.
-            finished.execute("PRAGMA journal_mode=DELETE")
-            finished.execute(f"PRAGMA application_id={int.from_bytes(APPLICATION_ID)}")
+        seal(draft)
         draft.replace(file)
 
 
-def restore(engine: Engine, file: Path) -> None:
-    """Into an install with no accounts, in one transaction. `file` itself is never changed."""
-    if not _is_backup(file):
-        raise Invalid(f"{file} is not a Markbound backup.")
+def restore(
+    engine: Engine, settings: Settings, file: Path, erasures_from: Sequence[Source] = ()
+) -> list[str]:
+    """Into an install with no accounts, in one transaction. Returns what the admin must be told.
+
+    The backup is checked, upgraded and rid of erased students in a copy, before anything changes.
+    """
+    if not is_backup(file):
+        raise Invalid(f"{file} is not a Markbound backup, or its start is damaged.")
+    later, remarks = LaterErasures(), [] if is_sealed(file) else [UNSEALED]
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copyfile(file, Path(folder, "backup"))
-        _check_whole(copy)
+        check_file(copy)
         with _opened(copy) as backup:
-            migrate(backup)
-            migrate(engine)
-            with (
-                backup.connect() as source,
-                engine.execution_options(writes=True).begin() as target,
-            ):
-                tables = {table.name: table for table in _tables(target)}
-                if target.scalar(select(tables["users"]).limit(1)):
-                    raise Conflict("This install has accounts already. Restore into an empty one.")
-                _copy_rows(source, target)
+            with _as_damage(unless=not remarks):
+                later.gather(backup, erasures_from, _nearby(settings, file))
+                migrate(backup)
+                if remarks:
+                    read_every_value(backup)
+            later.repeat(backup, settings)
+            _load(backup, engine)
+    if later.lines:
+        erased.add(settings.data_dir, later.lines)
+    return [*remarks, *later.report()]
 
 
-def _is_backup(file: Path) -> bool:
-    with file.open("rb") as start:
-        return start.read(72)[68:] == APPLICATION_ID
+def _nearby(settings: Settings, file: Path) -> Iterator[Path]:
+    """The install's list of erasures, and any list or other backup beside this one."""
+    for other in dict.fromkeys([settings.data_dir / erased.NAME, *sorted(file.parent.iterdir())]):
+        is_readable = os.access(other, os.R_OK) and other.is_file()
+        if is_readable and other != file and (other.name == erased.NAME or is_backup(other)):
+            yield other
 
 
-def _check_whole(file: Path) -> None:
+@contextmanager
+def _as_damage(*, unless: bool) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(file)) as backup:
-            (verdict,) = backup.execute("PRAGMA quick_check(1)").fetchone()
-    except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise Invalid(f"The backup is damaged or incomplete ({verdict}). Nothing was restored.")
+        yield
+    except Exception as error:
+        is_full = getattr(getattr(error, "orig", None), "sqlite_errorname", "") == "SQLITE_FULL"
+        if unless or is_full or isinstance(error, Refusal | OSError):
+            raise
+        raise Damaged("some of it can’t be read") from error
+
+
+def _load(backup: Engine, engine: Engine) -> None:
+    migrate(engine)
+    with backup.connect() as source, engine.execution_options(writes=True).begin() as target:
+        tables = {table.name: table for table in _tables(target)}
+        if target.scalar(select(tables["users"]).limit(1)):
+            raise Conflict("This install has accounts already. Restore into an empty one.")
+        _copy_rows(source, target)
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """Removes what was copied or computed from a student's data, wherever it has got to."""
 
+import hashlib
 from collections.abc import Sequence
 
-from sqlalchemy import CompoundSelect, delete, or_, select, union, update
+from sqlalchemy import CompoundSelect, delete, func, or_, select, union, update
 from sqlalchemy.orm import Session
 
-from app.accounts.models import AnsweredCall, Membership
+from app.accounts.models import AnsweredCall, Membership, Role
 from app.exams.models import Embedding, Exam, Example, Prompt, Response, Student
 from app.exams.service import lock_exam
 from app.grading.models import ReusableComment
@@ -20,12 +21,42 @@ from app.uploads.models import Upload
 
 
 def examples_from(db: Session, student_id: int) -> Sequence[Example]:
-    return db.scalars(select(Example).join(Response).where(Response.student_id == student_id)).all()
+    """With those by the same id from exams that are gone, in courses of the same owners."""
+    student = db.get_one(Student, student_id)
+    own = Example.source_response_id.in_(select(Response.id).filter_by(student_id=student_id))
+    found = [*db.scalars(select(Example).where(own))]
+    if student.attempt == 1:
+        courses = _courses_of_same_owners(db, db.get_one(Exam, student.exam_id).course_id)
+        orphans = select(Example).filter_by(author=_author(student.key)).join(Prompt).join(Exam)
+        found += db.scalars(orphans.where(Exam.course_id.in_(courses)))
+    return found
 
 
-def remove_examples(db: Session, student_id: int) -> None:
-    """An example that marks someone else's answer stays, as that student's own words."""
-    for example in examples_from(db, student_id):
+def _courses_of_same_owners(db: Session, course_id: int) -> list[int]:
+    owning = select(Membership.user_id).filter_by(role=Role.OWNER)
+    owners = db.scalars(owning.filter_by(course_id=course_id)).all()
+    theirs = owning.with_only_columns(Membership.course_id).where(Membership.user_id.in_(owners))
+    by_all = theirs.group_by(Membership.course_id).having(func.count() == len(owners))
+    return [course_id, *db.scalars(by_all)]
+
+
+def _author(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def note_authors(db: Session, exam: Exam) -> None:
+    """Before the exam goes, since its examples outlast it."""
+    given = select(Example, Student.key).join_from(Example, Response).join(Student)
+    for example, key in db.execute(given.where(Student.exam_id == exam.id)).all():
+        example.author = _author(key)
+    db.flush()
+
+
+def remove_examples(db: Session, student_id: int) -> list[str]:
+    """Returns their texts. One that marks someone else's answer stays, in that student's words."""
+    examples = examples_from(db, student_id)
+    texts = [example.text for example in examples]
+    for example in examples:
         lock_exam(db, db.get_one(Prompt, example.prompt_id).exam_id)
         prompt = db.get_one(Prompt, example.prompt_id, populate_existing=True)
         key = twin_key(example.text, case_sensitive=prompt.case_sensitive)
@@ -36,11 +67,12 @@ def remove_examples(db: Session, student_id: int) -> None:
         )
         for response_id, text in db.execute(others.order_by(Response.id)).all():
             if text and twin_key(text, case_sensitive=prompt.case_sensitive) == key:
-                example.source_response_id, example.text = response_id, text
+                example.source_response_id, example.text, example.author = response_id, text, None
                 break
         else:
             db.delete(example)
         prompt.touch(pool=True)
+    return texts
 
 
 def remove_reusable_comments(db: Session, student_id: int) -> None:

@@ -1,5 +1,6 @@
 """Erasing one student from one exam, with everything that was derived from their data."""
 
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,16 +19,20 @@ from app.grading.ledger import hand_over
 from app.lti.roster import forget_unmatched
 from app.marks.holds import frozen_prompt_ids
 from app.marks.samples import open_sample
-from app.privacy import copies
+from app.migrate import remove_copies_aside
+from app.privacy import copies, erased
 from app.privacy.pinned import remove_from_pinned
 from app.privacy.traces import scrub_files
 from app.readers.readings import hand_over_readings
 from app.record.models import Action
 from app.record.service import note
 from app.releases.models import Release
+from app.settings import Settings
 from app.tables import random_stamp
 
 MOST_NAMESAKES = 200
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -61,20 +66,35 @@ def namesakes(db: Session, caller: Caller, student: Student) -> list[tuple[Exam,
     return list(db.execute(same.order_by(Exam.id.desc()).limit(MOST_NAMESAKES)).all())
 
 
-def erase(db: Session, caller: Caller, student_id: int, *, end_freeze: bool) -> Exam:
+def erase(
+    db: Session, settings: Settings, caller: Caller, student_id: int, *, end_freeze: bool
+) -> Exam:
     """Commits, since the files can only be scrubbed afterwards."""
     with writing(db):
         exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
         _require_erasable(consequences(db, exam, student), end_freeze)
         remembered = copies.remembered_rows(db, exam, attempts_of(db, student))
-        # The first attempt goes last, since the others refer to it.
-        for attempt_id in [attempt.id for attempt in reversed(attempts_of(db, student))]:
-            _erase(db, exam, attempt_id)
-        forget_unmatched(db, exam)
-        note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
+        lines = erase_rows(db, caller, exam, student)
     forget(remembered)
+    try:
+        remove_copies_aside(db.get_bind().engine)
+        erased.add(settings.data_dir, lines)
+    except OSError:
+        log.exception("The data folder can’t be changed, so a restore may undo this erasure.")
     scrub_files(db)
     return exam
+
+
+def erase_rows(db: Session, caller: Caller | None, exam: Exam, student: Student) -> list[str]:
+    """Needs `writing`. Returns the lines for the list of erasures."""
+    ids = [attempt.id for attempt in attempts_of(db, student)]
+    lines = erased.lines_for(db, select(Student.id).where(Student.id.in_(ids)))
+    # The first attempt goes last, since the others refer to it.
+    for attempt_id in reversed(ids):
+        _erase(db, exam, attempt_id)
+    forget_unmatched(db, exam)
+    note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
+    return list(lines)
 
 
 def _require_erasable(ahead: Consequences, end_freeze: bool) -> None:
@@ -91,7 +111,7 @@ def _erase(db: Session, exam: Exam, student_id: int) -> None:
     own = db.execute(select(Response.id, Response.text).filter_by(student_id=student_id)).all()
     # Or erasing the students whom a check found wrongly marked would buy a better bound.
     thaw(db, exam, "The machine had to learn again.")
-    copies.remove_examples(db, student_id)
+    copied = copies.remove_examples(db, student_id)
     copies.remove_reusable_comments(db, student_id)
     copies.remove_saved_replies(db, exam, student_id)
     copies.remove_waiting_files(db, exam)
@@ -102,5 +122,5 @@ def _erase(db: Session, exam: Exam, student_id: int) -> None:
         prompt.touch(pool=True)
     db.execute(delete(Student).where(Student.id == student_id))
     exam.cohort_version = random_stamp()
-    copies.remove_embeddings(db, [text for _, text in own if text])
+    copies.remove_embeddings(db, [*copied, *(text for _, text in own if text)])
     remove_from_pinned(db, exam, student_id, np.array([one.id for one in own], np.int64))

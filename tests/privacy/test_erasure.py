@@ -8,6 +8,7 @@ from app import caching
 from app.arrays import unpack
 from app.audits.models import Audit
 from app.exams.models import Embedding, Response
+from app.marks.embeddings import digest_of
 from app.marks.models import BlindSample, Freeze, StoredSheet
 from app.privacy import erasure
 from app.record.models import Action, Event
@@ -254,3 +255,28 @@ def test_the_page_leads_on_to_the_same_id_in_other_exams(teacher):
     assert re.fullmatch(r"/exams/\d+", following.url.path)
     assert "may be someone else, so nothing was erased there" in following.text
     assert "still in “Third”, “Second”" in text_of(following.text)
+
+
+def test_examples_from_an_exam_that_is_gone_go_too(site, teacher, everything_stored):
+    def purge(exam):
+        body(teacher.client.delete(f"/exams/{exam['id']}"))
+        body(teacher.client.delete(f"/trash/{exam['id']}"))
+
+    exam = teacher.upload([(KEY, "Q", OWN, 1), ("b", "Q", "zz-stays", 0)], score_column="score")
+    for _ in range(2):
+        earlier, exam = exam, teacher.upload([(KEY, "Q", "one"), ("c", "Q", "two")], levels="0,1")
+        teacher.post(f"/exams/{exam['id']}/copy", source=earlier["id"])
+        purge(earlier)
+    stranger = site.person("stranger@example.org")
+    body(erase(stranger, stranger.upload([(KEY, "Q", "x"), ("d", "Q", "y")]), KEY))
+    assert OWN.encode() in everything_stored()
+    if not site.settings.database_url:
+        (site.settings.data_dir / "markbound-format-0001.sqlite3").write_text(OWN)
+
+    assert teacher.get(f"/students/{student_id(teacher, exam, KEY)}/erasure")["examples"] == 1
+    body(erase(teacher, exam, KEY))
+
+    assert OWN.encode() not in everything_stored()
+    assert b"zz-stays" in everything_stored()
+    with site.db() as db:
+        assert not db.scalar(select(func.count()).where(Embedding.digest == digest_of(OWN)))

@@ -17,7 +17,7 @@ from app.privacy.export import Released, StudentData, export
 from app.readers.api import SaidOut
 from app.releases.api.marks import ScoreOut, TotalOut
 from app.students.api import StudentName, StudentRecordOut
-from app.web.context import Db
+from app.web.context import AppSettings, Db
 from app.web.fields import Id, Total
 
 router = APIRouter(tags=["privacy"])
@@ -107,7 +107,7 @@ class Namesake(StudentName):
 
 class ErasureOut(BaseModel):
     responses: int
-    examples: int = Field(description="Copies of the responses in other exams.")
+    examples: int = Field(description="Copies in other exams, also from ones that are gone.")
     releases: int
     ends_freeze: bool
     abandons_audit: bool
@@ -137,6 +137,7 @@ def preview_erasure(db: Db, caller: TokenHolder, student_id: Id) -> ErasureOut:
 @router.delete("/students/{student_id}", status_code=204)
 def erase_student(
     db: Db,
+    settings: AppSettings,
     caller: TokenHolder,
     student_id: Id,
     end_freeze: Annotated[bool, Query(description="Agree that audits' bounds end.")] = False,
@@ -145,4 +146,4 @@ def erase_student(
 
     While marks are frozen for an audit it gives 409, unless `end_freeze` is true.
     """
-    erasure.erase(db, caller, student_id, end_freeze=end_freeze)
+    erasure.erase(db, settings, caller, student_id, end_freeze=end_freeze)

@@ -11,7 +11,7 @@ from app.formats.errors import listed
 from app.privacy import erasure
 from app.privacy.api.students import StudentExport
 from app.privacy.export import export
-from app.web.context import Db
+from app.web.context import AppSettings, Db
 from app.web.fields import Id
 from app.web.pages import attachment, page_router, redirect, render
 
@@ -42,13 +42,14 @@ def download_data(db: Db, caller: SignedIn, student_id: Id) -> Response:
 def erase_student(
     request: Request,
     db: Db,
+    settings: AppSettings,
     caller: SignedIn,
     student_id: Id,
     end_freeze: Annotated[bool, Form()] = False,
 ) -> Response:
     _, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
     elsewhere = erasure.namesakes(db, caller, student)
-    exam = erasure.erase(db, caller, student_id, end_freeze=end_freeze)
+    exam = erasure.erase(db, settings, caller, student_id, end_freeze=end_freeze)
     notice = f"The student was erased from “{exam.name[:80]}”."
     warning = ""
     if elsewhere:
