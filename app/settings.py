@@ -71,6 +71,8 @@ class Settings(BaseSettings):
     """Completes the button's "Sign in with"."""
     oidc_domains: Names = []
     """Anyone with a verified address at one of these gets an account without an invitation."""
+    oidc_grace_days: Annotated[int, Field(ge=1, le=3_650)] = 14
+    """How long a sign-on vouches for someone, where the provider can't be asked again."""
 
     @field_validator("public_url")
     @classmethod

@@ -1,5 +1,6 @@
-"""Who is asking, and which courses they may see. A token's limits are applied here."""
+"""Who is asking, and which courses they may see. Tokens and launches are confined here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Select, bindparam, select
@@ -22,21 +23,31 @@ class Caller:
     """Where an upload goes unless it names a course."""
     read_only: bool = False
     only_course_id: int | None = None
+    launched: tuple[int, ...] = ()
+    """For a sign-in from an LMS, the courses that it was opened from."""
+
+    @property
+    def reach(self) -> tuple[int, ...]:
+        """The only courses that exist for it. Empty where it is not confined."""
+        return (self.only_course_id,) if self.only_course_id else self.launched
 
     @classmethod
     def of(
-        cls, user: User, *, read_only: bool = False, only_course_id: int | None = None
+        cls,
+        user: User,
+        *,
+        read_only: bool = False,
+        only_course_id: int | None = None,
+        launched: Sequence[int] = (),
     ) -> "Caller":
-        is_admin = user.is_admin and not read_only and only_course_id is None
-        home = only_course_id or user.own_course_id
-        return cls(user.id, user.email, is_admin, home, read_only, only_course_id)
+        is_admin = user.is_admin and not (read_only or only_course_id or launched)
+        home = only_course_id or next(iter(launched), user.own_course_id)
+        return cls(user.id, user.email, is_admin, home, read_only, only_course_id, (*launched,))
 
 
 def visible_course_ids(caller: Caller) -> Select[int]:
     mine = select(Membership.course_id).where(Membership.user_id == caller.id)
-    if caller.only_course_id is None:
-        return mine
-    return mine.where(Membership.course_id == caller.only_course_id)
+    return mine.where(Membership.course_id.in_(caller.reach)) if caller.reach else mine
 
 
 def role_with(caller: Caller, held: Role) -> Role:
@@ -45,7 +56,7 @@ def role_with(caller: Caller, held: Role) -> Role:
 
 
 def role_in(db: Session, caller: Caller, course_id: int) -> Role | None:
-    if caller.only_course_id not in (None, course_id):
+    if caller.reach and course_id not in caller.reach:
         return None
     held = db.scalar(_ROLE, {"user": caller.id, "course": course_id})
     return None if held is None else role_with(caller, held)
@@ -70,10 +81,21 @@ def require_admin(caller: Caller) -> None:
         raise Forbidden("Only an admin can do this.")
 
 
-def require_whole_account(caller: Caller) -> None:
-    """For changes that would let a token reach beyond its course, or outlast its revocation."""
+def has_whole_account(caller: Caller | None, user: User) -> bool:
+    return caller is not None and caller.id == user.id and not caller.reach
+
+
+def require_untied(caller: Caller) -> None:
+    """For changes that would let a token outlast its revocation."""
     if caller.only_course_id is not None:
         raise Forbidden("A token that is tied to one course can’t do this.")
+
+
+def require_whole_account(caller: Caller) -> None:
+    """For what lies beyond a token's or a launch's course."""
+    require_untied(caller)
+    if caller.launched:
+        raise Forbidden("You came in from your LMS. To do this, sign in to Markbound itself.")
 
 
 def require_may_upload(db: Session, caller: Caller, course_id: int) -> None:

@@ -3,7 +3,7 @@
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.accounts import courses, credentials, service
+from app.accounts import courses, credentials, guesses, second_step, service, vouching
 from app.accounts.access import Caller, led_course_ids
 from app.accounts.models import (
     LMS_ISSUER,
@@ -110,19 +110,37 @@ def free_address(db: Session, by: Caller, user: User) -> None:
     unlink(db, by, user)
 
 
+def issuers_of(db: Session, user_id: int) -> list[str]:
+    return list(db.scalars(select(Identity.issuer).filter_by(user_id=user_id)))
+
+
 def is_linked(db: Session, user_id: int) -> bool:
-    return db.scalar(select(Identity.user_id).filter_by(user_id=user_id).limit(1)) is not None
+    return bool(issuers_of(db, user_id))
 
 
 def has_single_sign_on(db: Session, user_id: int) -> bool:
-    issuers = db.scalars(select(Identity.issuer).filter_by(user_id=user_id))
-    return not all(issuer.startswith(LMS_ISSUER) for issuer in issuers)
+    return not all(issuer.startswith(LMS_ISSUER) for issuer in issuers_of(db, user_id))
+
+
+def has_own_way_in(db: Session, user: User) -> bool:
+    """Other than from an LMS."""
+    return user.password_hash is not None or has_single_sign_on(db, user.id)
 
 
 def unlink(db: Session, by: Caller, user: User) -> None:
     if is_linked(db, user.id):
         db.execute(delete(Identity).filter_by(user_id=user.id))
+        vouching.release(user)
+        if user.id != by.id:
+            credentials.revoke(db, credentials.SIGN_INS, Credential.user_id == user.id)
         note(db, by, Action.SSO_UNLINKED, user.email)
+
+
+def turn_off_two_steps(db: Session, by: Caller, user: User) -> None:
+    """For a lost phone. The admin gains nothing by it: a reset link then needs the own browser."""
+    if user.id == by.id:
+        raise Conflict("Change your own two-step sign-in under Account.")
+    second_step.turn_off(db, by, user)
 
 
 def reset_link(db: Session, by: Caller, user: User) -> str:
@@ -133,10 +151,13 @@ def reset_link(db: Session, by: Caller, user: User) -> str:
     return f"/reset/{credentials.issue(db, CredentialKind.RESET, user.id, issuer_id=by.id)}"
 
 
-def recover(db: Session, user: User, password: str, *, admin: bool) -> None:
+def recover(db: Session, user: User, password: str | None, *, admin: bool) -> None:
     """From the command line, which whoever holds the database can use anyway."""
     reactivate(db, None, user)
-    service.set_password(db, None, user, password)
+    vouching.release(user)
+    guesses.forget(db, user.email)
+    if password is not None:
+        service.set_password(db, None, user, password)
     if admin:
         confirm_address(db, None, user)
         grant_admin(db, None, user)

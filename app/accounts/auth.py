@@ -1,21 +1,23 @@
 """Recognises the caller: by cookie on pages, by bearer token in the API, never the other way."""
 
+from collections.abc import Sequence
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.security.utils import get_authorization_scheme_param
 from sqlalchemy.orm import Session
 
-from app.accounts import credentials, sessions
-from app.accounts.access import READ_ONLY, Caller, require_admin
+from app.accounts import administration, credentials, rules, sessions, vouching
+from app.accounts.access import READ_ONLY, Caller, require_admin, require_whole_account
 from app.accounts.guesses import Source
 from app.accounts.models import Credential, CredentialKind, User
 from app.db import stop_reading, writing
 from app.errors import Forbidden, NotSignedIn
 from app.record.service import act_as
 from app.web.addresses import client_address, local_path
-from app.web.context import Db
+from app.web.context import AppSettings, Db
 from app.web.cookies import read_cookie, set_cookie
 from app.web.csrf import SESSION_COOKIE, browser_secret
 from app.web.pages import redirect
@@ -31,8 +33,18 @@ def _caller(request: Request, db: Session, found: Credential | None) -> Caller |
     if found is None or found.user is None or not found.user.is_active:
         return None
     request.app.state.account_rate.count(str(found.user_id))
+    vouching.ask_if_due(db, request.app.state.settings, found.user)
+    if vouching.has_lapsed(request.app.state.settings, found.user):
+        if found.kind is CredentialKind.TOKEN:
+            raise NotSignedIn(vouching.why_closed(request.app.state.settings))
+        return None
     credentials.note_use(db, found)
-    caller = Caller.of(found.user, read_only=found.read_only, only_course_id=found.course_id)
+    caller = Caller.of(
+        found.user,
+        read_only=found.read_only,
+        only_course_id=found.course_id,
+        launched=found.launched or (),
+    )
     act_as(db, caller)
     return caller
 
@@ -40,6 +52,7 @@ def _caller(request: Request, db: Session, found: Credential | None) -> Caller |
 def _visitor(request: Request, db: Db) -> Caller | None:
     idle = sessions.idle_limit(request.app.state.settings)
     found = credentials.find(db, CredentialKind.SESSION, browser_secret(request), idle)
+    request.state.sign_in = found
     request.state.caller = caller = _caller(request, db, found)
     return caller
 
@@ -52,8 +65,13 @@ def _signed_in(request: Request, db: Db) -> Caller:
     return caller
 
 
+def _whole_account(request: Request, db: Db) -> Caller:
+    require_whole_account(caller := _signed_in(request, db))
+    return caller
+
+
 def _admin(request: Request, db: Db) -> Caller:
-    require_admin(caller := _signed_in(request, db))
+    require_admin(caller := _whole_account(request, db))
     return caller
 
 
@@ -76,8 +94,22 @@ def _token_holder(
 
 MaybeSignedIn = Annotated[Caller | None, Depends(_visitor)]
 SignedIn = Annotated[Caller, Depends(_signed_in)]
+WholeAccount = Annotated[Caller, Depends(_whole_account)]
 Admin = Annotated[Caller, Depends(_admin)]
 TokenHolder = Annotated[Caller, Depends(_token_holder)]
+
+
+def _require_passwords(db: Db, settings: AppSettings) -> None:
+    rules.require_passwords(db, settings)
+
+
+WITH_PASSWORDS = [Depends(_require_passwords)]
+
+
+def sign_in_of(request: Request) -> Credential:
+    """For a route that has a signed-in caller."""
+    found: Credential = request.state.sign_in
+    return found
 
 
 def require_caller(request: Request) -> Caller:
@@ -94,17 +126,57 @@ def source_of(request: Request) -> Source:
 
 
 def start_session(
-    request: Request, db: Session, user: User, path: str, notice: str = ""
+    request: Request,
+    db: Session,
+    user: User,
+    path: str,
+    notice: str = "",
+    *,
+    launched: Sequence[int] = (),
+    gave_code: bool = False,
 ) -> Response:
-    """Sign the browser in, in place of any sign-in that it has, and send it to `path`."""
+    """Every way in ends here, and goes on to `path` or first to the second step."""
+    path = local_path(path)
+    with writing(db):
+        if gave_code or not (user.code_key or rules.needs_two_steps(db)):
+            return signed_in(request, db, user, redirect(request, path, notice), launched)
+        if not (user.code_key or _speaks_for_account(db, user, launched)):
+            warning = "Two-step sign-in is required here. Sign in once to set it up."
+            return redirect(request, "/sign-in?" + urlencode({"next": path}), warning=warning)
+        halfway = sessions.open_halfway(db, request.app.state.settings, user, launched)
+        credentials.end_sign_in(db, browser_secret(request))
+    response = redirect(request, "/sign-in/code?" + urlencode({"next": path}), notice)
+    set_cookie(request, response, SESSION_COOKIE, halfway)
+    return response
+
+
+def signed_in(
+    request: Request, db: Session, user: User, response: Response, launched: Sequence[int]
+) -> Response:
+    """Once every step is passed: `response` replaces any sign-in that the browser has."""
     source, kind = source_of(request), CredentialKind.BROWSER
     label = sessions.describe(request.headers.get("User-Agent", ""), source.address)
-    with writing(db):
-        session = sessions.open_session(db, request.app.state.settings, user, label)
-        credentials.spend(db, CredentialKind.SESSION, browser_secret(request))
+    session = sessions.open_session(db, request.app.state.settings, user, label, launched)
+    credentials.end_sign_in(db, browser_secret(request))
+    set_cookie(request, response, SESSION_COOKIE, session)
+    if _speaks_for_account(db, user, launched):
         credentials.spend(db, kind, source.browser_secret)
         browser = credentials.issue(db, kind, user.id)
-    response = redirect(request, local_path(path), notice)
-    set_cookie(request, response, SESSION_COOKIE, session)
-    set_cookie(request, response, BROWSER_COOKIE, browser, credentials.LIFETIMES[kind])
+        set_cookie(request, response, BROWSER_COOKIE, browser, credentials.LIFETIMES[kind])
     return response
+
+
+def _speaks_for_account(db: Session, user: User, launched: Sequence[int]) -> bool:
+    """An LMS shows whose account it is only where the account has no other way in."""
+    return not (launched and administration.has_own_way_in(db, user))
+
+
+def start_launch(
+    request: Request, db: Session, caller: Caller | None, user: User, course_id: int, path: str
+) -> Response:
+    """Open one course from an LMS. A sign-in that the same person has here goes on."""
+    if caller is None or caller.id != user.id:
+        return start_session(request, db, user, path, launched=[course_id])
+    if caller.launched:
+        sign_in_of(request).launched = list(dict.fromkeys([course_id, *caller.launched]))
+    return redirect(request, path)

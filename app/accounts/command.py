@@ -1,11 +1,14 @@
 """`markbound user` and `markbound token`. Each command imports what it needs."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.commands import database
+from app.commands import database, settings
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
 
 users = typer.Typer(no_args_is_help=True, help="Manage accounts.")
 tokens = typer.Typer(no_args_is_help=True, help="Manage API tokens.")
@@ -16,7 +19,16 @@ PasswordStdin = Annotated[
 ]
 
 
-def _password(from_stdin: bool) -> str:
+def _password(db: "Session", from_stdin: bool) -> str | None:
+    """None is asked for while passwords are turned off."""
+    from app.accounts import rules
+    from app.db import stop_reading
+
+    is_allowed = rules.allows_passwords(db, settings())
+    stop_reading(db)
+    if not is_allowed:
+        typer.echo("Passwords are off. `markbound user allow-passwords` turns them on.", err=True)
+        return None
     if from_stdin:
         return sys.stdin.readline().rstrip("\r\n")
     return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True))
@@ -28,9 +40,10 @@ def add_user(email: str, admin: MakeAdmin = False, password_stdin: PasswordStdin
     from app.accounts import service
     from app.db import writing
 
-    password = _password(password_stdin)
-    with database() as db, writing(db):
-        user = service.add_user(db, email, password, admin=admin)
+    with database() as db:
+        password = _password(db, password_stdin)
+        with writing(db):
+            user = service.add_user(db, email, password, admin=admin)
     typer.echo(f"Added {user.email}.")
 
 
@@ -40,11 +53,38 @@ def recover(email: str, admin: MakeAdmin = False, password_stdin: PasswordStdin 
     from app.accounts import administration, service
     from app.db import writing
 
-    password = _password(password_stdin)
+    with database() as db:
+        password = _password(db, password_stdin)
+        with writing(db):
+            user = service.known_user(db, email)
+            administration.recover(db, user, password, admin=admin)
+    typer.echo(
+        f"{user.email} can sign in with {'the new password' if password else 'single sign-on'}."
+    )
+    if user.code_key:
+        typer.echo("It still takes a code. `markbound user lost-phone` turns that off.")
+
+
+@users.command("lost-phone")
+def lost_phone(email: str) -> None:
+    """Turn off an account's two-step sign-in, and sign it out everywhere."""
+    from app.accounts import second_step, service
+    from app.db import writing
+
     with database() as db, writing(db):
-        user = service.known_user(db, email)
-        administration.recover(db, user, password, admin=admin)
-    typer.echo(f"{user.email} can sign in with the new password.")
+        second_step.turn_off(db, None, user := service.known_user(db, email))
+    typer.echo(f"{user.email} can sign in without a code, and set up a new phone.")
+
+
+@users.command("allow-passwords")
+def allow_passwords() -> None:
+    """Turn passwords back on, as when single sign-on is broken."""
+    from app.accounts import rules
+    from app.db import writing
+
+    with database() as db, writing(db):
+        rules.turn_passwords_on(db, None)
+    typer.echo("Passwords are on.")
 
 
 @users.command("list")

@@ -11,6 +11,7 @@ from app.accounts.access import (
     Caller,
     led_course_ids,
     require,
+    require_untied,
     require_whole_account,
     role_with,
     visible_course_ids,
@@ -42,7 +43,7 @@ def course_to_manage(
 ) -> Course:
     """For changing who is in it."""
     course = course_for(db, caller, course_id, need)
-    require_whole_account(caller)
+    require_untied(caller)
     return course
 
 

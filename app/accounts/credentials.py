@@ -19,7 +19,10 @@ LIFETIMES = {
     CredentialKind.RESET: timedelta(days=1),
     CredentialKind.LMS: timedelta(days=1),
     CredentialKind.BROWSER: timedelta(days=365),
+    CredentialKind.HALFWAY: timedelta(minutes=20),
+    CredentialKind.RECOVERY: timedelta(days=36_500),
 }
+SIGN_INS = Credential.kind.in_([CredentialKind.SESSION, CredentialKind.HALFWAY])
 # Noting every use would make every request a write.
 USE_NOTED_EVERY = timedelta(minutes=2)
 
@@ -29,7 +32,7 @@ def new_secret() -> str:
 
 
 def digest_of(secret: str) -> str:
-    # The secret is 256 random bits, so a fast hash is enough.
+    # The secret is long and random, so a fast hash is enough.
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
@@ -39,11 +42,12 @@ def issue(
     user_id: int | None,
     label: str = "",
     life: timedelta | None = None,
+    secret: str = "",
     **columns: Any,
 ) -> str:
     """A new secret, which can't be read back later."""
     revoke(db, Credential.expires_at < now())
-    secret = new_secret()
+    secret = secret or new_secret()
     db.add(
         Credential(
             kind=kind,
@@ -105,4 +109,10 @@ def spend(db: Session, kind: CredentialKind, secret: str) -> Credential | None:
 
 
 def revoke_all_of(db: Session, user_id: int) -> None:
-    revoke(db, or_(Credential.user_id == user_id, Credential.issuer_id == user_id))
+    """But for those that open nothing alone, which the holder may need if they come back."""
+    opens = Credential.kind.not_in([CredentialKind.BROWSER, CredentialKind.RECOVERY])
+    revoke(db, opens, or_(Credential.user_id == user_id, Credential.issuer_id == user_id))
+
+
+def end_sign_in(db: Session, secret: str) -> None:
+    revoke(db, SIGN_INS, Credential.digest == digest_of(secret))

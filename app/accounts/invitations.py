@@ -9,7 +9,7 @@ from datetime import timedelta
 from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from app.accounts import courses, credentials, service
+from app.accounts import courses, credentials, rules, service
 from app.accounts.access import Caller, require_admin
 from app.accounts.models import Invitation, Role, User
 from app.errors import Conflict, Forbidden, NotFound
@@ -100,14 +100,16 @@ def invitation_at(db: Session, secret: str) -> Invitation:
     return invitation
 
 
-def allows_password(settings: Settings, invitation: Invitation) -> bool:
+def allows_password(db: Session, settings: Settings, invitation: Invitation) -> bool:
     """Where single sign-on can prove whose address it is, an owner's word is not taken for it."""
-    return invitation.by_admin or not settings.oidc_issuer
+    return rules.allows_passwords(db, settings) and (
+        invitation.by_admin or not settings.oidc_issuer
+    )
 
 
 def accept_as_new(db: Session, settings: Settings, secret: str, password: str) -> User:
     invitation = invitation_at(db, secret)
-    if not allows_password(settings, invitation):
+    if not allows_password(db, settings, invitation):
         raise Forbidden(f"Sign in with {settings.oidc_name} to accept this invitation.")
     way = f"invited by {invitation.inviter.email}"
     user = service.add_user(db, invitation.email, password, way=way)

@@ -2,8 +2,9 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.tables import Base, Numbered, now, part_of
@@ -32,6 +33,21 @@ class User(Numbered):
     is_active: Mapped[bool] = mapped_column(default=True)
     own_course_id: Mapped[int] = mapped_column(ForeignKey("courses.id"))
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    code_key: Mapped[str | None]
+    """What their authenticator app makes its codes from. None without two-step sign-in."""
+    code_step: Mapped[int | None]
+    """The time step of the last code that was used."""
+
+    vouched_at: Mapped[datetime | None]
+    """Their last single sign-on. None for an account that doesn't depend on the provider."""
+    voucher: Mapped[str | None]
+    """The issuer setting at that time."""
+    refresh_token: Mapped[str | None]
+    asked_at: Mapped[datetime | None]
+    """When the provider was last asked whether it still knows them."""
+    is_disowned: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """It said no."""
 
     @property
     def is_former(self) -> bool:
@@ -89,7 +105,11 @@ class CredentialKind(StrEnum):
     LMS = "lms"
     """Registers a learning platform."""
     BROWSER = "browser"
-    """Opens nothing: it tells the sign-in limits that the account has used this browser."""
+    """Opens nothing: it tells the sign-in limits and reset links whose browser this is."""
+    HALFWAY = "halfway"
+    """A sign-in that still lacks its second step."""
+    RECOVERY = "recovery"
+    """Stands in for a code from the authenticator app."""
 
 
 class Credential(Numbered):
@@ -108,13 +128,28 @@ class Credential(Numbered):
     course_id: Mapped[int | None] = part_of("courses")
     issuer_id: Mapped[int | None] = part_of("users")
     """The admin who made a link."""
+    launched: Mapped[list[Any] | None]
+    """The ids of the only courses that a sign-in from an LMS opens, the latest first."""
+    offered_key: Mapped[str | None]
+    """Shown to this sign-in for an authenticator app, and not yet confirmed by a code."""
 
     user: Mapped[User | None] = relationship(lazy="joined", foreign_keys="Credential.user_id")
     course: Mapped[Course | None] = relationship()
 
 
+class SignInRules(Base):
+    """What the admins have chosen. There is at most one row."""
+
+    __tablename__ = "sign_in_rules"
+
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    needs_two_steps: Mapped[bool]
+    only_issuer: Mapped[str | None]
+    """Passwords are off for as long as this is the single sign-on provider."""
+
+
 class Guesses(Base):
-    """Wrong passwords counted against an account, an address or a browser."""
+    """Wrong passwords and codes counted against an account, an address or a browser."""
 
     __tablename__ = "guesses"
 

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from threading import BoundedSemaphore
+from threading import BoundedSemaphore, Lock
 
 from pwdlib import PasswordHash
 from sqlalchemy import select
@@ -16,11 +16,15 @@ from app.record.models import Action
 from app.record.service import Actor, note
 
 MIN_PASSWORD, MAX_PASSWORD = 8, 1000
+MIN_GUESSES = 10**8
+"""As many as eight random characters take, by zxcvbn's estimate."""
 MAX_EMAIL = 254
 
 passwords = PasswordHash.recommended()
 # Each check takes 64 MB, and anyone can ask for one.
 _checking = BoundedSemaphore(4)
+# zxcvbn keeps each call's own words in a global.
+_estimating = Lock()
 
 
 class Deactivated(Forbidden):
@@ -52,9 +56,24 @@ def known_user(db: Session, email: str) -> User:
     return user
 
 
-def _hashed(password: str) -> str:
+def require_good_password(password: str, email: str) -> None:
+    # Its lists take 15 MB, and are needed only when a password is chosen.
+    from zxcvbn import zxcvbn
+
     if not MIN_PASSWORD <= len(password) <= MAX_PASSWORD:
         raise Invalid(f"A password needs {MIN_PASSWORD} to {MAX_PASSWORD:,} characters.")
+    own_words = ["markbound", email, *email.split("@"), *re.findall(r"\w+", email)]
+    with _estimating:
+        # Its time grows faster than the length.
+        needed = zxcvbn(password[:40], own_words)["guesses"]
+    if needed < MIN_GUESSES:
+        raise Invalid(
+            "That password is common or easy to guess. Try three or four unrelated words."
+        )
+
+
+def _hashed(password: str, email: str) -> str:
+    require_good_password(password, email)
     return passwords.hash(password)
 
 
@@ -70,7 +89,7 @@ def add_user(
 ) -> User:
     """An account with a course of its own. `way` is how its holder made it, if they did."""
     email = checked_email(email)
-    password_hash = None if password is None else _hashed(password)
+    password_hash = None if password is None else _hashed(password, email)
     course = new_own_course(db, email)
     user: User | None = db.scalar(
         upsert(db, User)
@@ -108,16 +127,26 @@ def check_password(db: Session, email: str, password: str, source: guesses.Sourc
 
 
 def set_password(db: Session, by: Actor | None, user: User, password: str) -> None:
-    """Ends every sign-in of the account, and every link to reset its password."""
-    user.password_hash = _hashed(password)
+    """Ends all that the old one could have made: sign-ins, tokens and known browsers."""
+    user.password_hash = _hashed(password, user.email)
     db.flush()
-    credentials.revoke(db, Credential.user_id == user.id, Credential.kind != CredentialKind.TOKEN)
+    credentials.revoke(
+        db, Credential.user_id == user.id, Credential.kind != CredentialKind.RECOVERY
+    )
     guesses.forget(db, user.email)
     note(db, by, Action.PASSWORD_CHANGED, user.email)
 
 
-def user_to_reset(db: Session, secret: str) -> User:
-    return _holder(credentials.find(db, CredentialKind.RESET, secret))
+def user_to_reset(db: Session, secret: str, source: guesses.Source) -> User:
+    """The admin has the link too, so it also takes the holder's browser, or else their code."""
+    user = _holder(credentials.find(db, CredentialKind.RESET, secret))
+    if not (user.code_key or guesses.is_own_browser(db, user.id, source)):
+        raise Forbidden(
+            f"Open this link in a browser where {user.email} was the last to sign in. That shows "
+            "that it is you, and keeps your courses closed to anyone else who has the link. If you "
+            "have no such browser, whoever runs the server can set a password for you."
+        )
+    return user
 
 
 def reset_password(db: Session, secret: str, password: str) -> User:

@@ -1,15 +1,16 @@
 """Sign-ins in browsers."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from app.accounts import credentials
+from app.accounts import credentials, vouching
 from app.accounts.access import Caller
 from app.accounts.models import Credential, CredentialKind, User
 from app.accounts.service import Deactivated
-from app.errors import Conflict
+from app.errors import Conflict, Forbidden
 from app.record.models import Action
 from app.record.service import note
 from app.settings import Settings
@@ -38,17 +39,36 @@ def describe(user_agent: str, address: str) -> str:
     return f"{browser}{system}, from {address}"
 
 
-def open_session(db: Session, settings: Settings, user: User, label: str) -> str:
-    # The lock puts this wholly before or after a change of password, which ends all sessions.
-    unchanged = select(User.is_active).filter_by(id=user.id, password_hash=user.password_hash)
+def _lock_to_sign_in(db: Session, settings: Settings, user: User) -> None:
+    # The lock puts this wholly before or after a change that ends all sessions.
+    unchanged = select(User.is_active).filter_by(
+        id=user.id, password_hash=user.password_hash, code_key=user.code_key
+    )
     is_active = db.scalar(unchanged.with_for_update(key_share=True))
     if is_active is None:
-        raise Conflict("The password has just been changed. Sign in with the new one.")
+        raise Conflict("The account’s sign-in has just been changed. Sign in again.")
     if not is_active:
         raise Deactivated
+    if vouching.has_lapsed(settings, user):
+        raise Forbidden(vouching.why_closed(settings))
+
+
+def open_halfway(db: Session, settings: Settings, user: User, launched: Sequence[int]) -> str:
+    _lock_to_sign_in(db, settings, user)
+    return credentials.issue(db, CredentialKind.HALFWAY, user.id, launched=list(launched))
+
+
+def open_session(
+    db: Session, settings: Settings, user: User, label: str, launched: Sequence[int]
+) -> str:
+    _lock_to_sign_in(db, settings, user)
+    if launched:
+        label += ", through an LMS"
     note(db, user, Action.SIGNED_IN, label)
     life = timedelta(hours=settings.session_hours)
-    return credentials.issue(db, CredentialKind.SESSION, user.id, label, life, last_used_at=now())
+    return credentials.issue(
+        db, CredentialKind.SESSION, user.id, label, life, last_used_at=now(), launched=[*launched]
+    )
 
 
 def end_session(db: Session, caller: Caller, session_id: int) -> None:

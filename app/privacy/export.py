@@ -1,6 +1,6 @@
 """Everything that one exam holds about one student."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import numpy as np
@@ -47,13 +47,21 @@ class StudentData:
     link_expiries: list[datetime]
     other_attempts: list["StudentData"]
     in_lms: list[Learner] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+
+    def alias_of(self, grader: str) -> str:
+        """The export goes to the student, so graders are only numbered, alike in all attempts."""
+        return self.aliases.setdefault(grader, f"Grader {len(self.aliases) + 1}")
 
 
 def export(db: Session, caller: Caller, student_id: int) -> StudentData:
     exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
     others = [one.id for one in attempts_of(db, student) if one.id != student_id]
     data = _of_attempt(db, caller, exam, student_id)
-    data.other_attempts.extend(_of_attempt(db, caller, exam, one) for one in others)
+    for one in others:
+        data.other_attempts.append(
+            replace(_of_attempt(db, caller, exam, one), aliases=data.aliases)
+        )
     data.in_lms.extend(learners_behind(db, student))
     with writing(db):
         note(db, caller, Action.STUDENT_EXPORTED, course_id=exam.course_id, exam_id=exam.id)

@@ -1,6 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from sqlalchemy import update
+
 from app.accounts.models import Credential
+from app.db import writing
 from app.tables import now
 from tests.support.server import PASSWORD
 from tests.support.site import on_one_database
@@ -46,6 +49,8 @@ def test_an_admins_invitation_makes_a_confirmed_account(site_with):
 def test_a_reset_link_works_once_expires_and_ends_other_sessions(site, admin, teacher):
     replaced, link = (admin.secret_from(f"{page_of(teacher)}/reset-link") for _ in "12")
     visitor = site.visitor()
+    visitor.sign_in(teacher.user.email)
+    visitor.submit("/sign-out")
     assert visitor.browser.get(replaced).status_code == 403
     assert visitor.submit(link, password="short").status_code == 422
     assert teacher.is_signed_in()
@@ -53,11 +58,23 @@ def test_a_reset_link_works_once_expires_and_ends_other_sessions(site, admin, te
     visitor.submit(link, password=NEW_PASSWORD)
     assert (visitor.is_signed_in(), teacher.is_signed_in()) == (True, False)
     assert teacher.sign_in(teacher.user.email).status_code == 422
-    assert teacher.submit(link, password=PASSWORD).status_code == 403
+    assert teacher.client.get("/courses").status_code == 401
 
     late = admin.secret_from(f"{page_of(teacher)}/reset-link")
-    site.change(Credential, expires_at=now())
-    assert teacher.submit(late, password=PASSWORD).status_code == 403
+    assert visitor.submit(link, password=PASSWORD).status_code == 403
+    with site.db() as db, writing(db):
+        db.execute(update(Credential).filter_by(kind="reset").values(expires_at=now()))
+    assert visitor.submit(late, password=PASSWORD).status_code == 403
+
+
+@on_one_database
+def test_a_reset_link_opens_nothing_for_the_admin_who_made_it(site, admin, teacher):
+    link = admin.secret_from(f"{page_of(teacher)}/reset-link")
+    for other in (admin, site.visitor()):
+        assert "in a browser where" in other.submit(link, password=NEW_PASSWORD).text
+    assert teacher.is_signed_in()
+    assert site.visitor().sign_in(teacher.user.email, NEW_PASSWORD).status_code == 422
+    assert teacher.submit(link, password=NEW_PASSWORD).status_code == 200
 
 
 def test_the_last_admin_stays_even_if_two_step_down_at_once(admin, teacher):
@@ -77,7 +94,7 @@ def test_a_former_admins_links_stop_working(site, admin):
         other.secret_from("/admin/invitations", email="new@example.org"),
     ]
     admin.submit(f"{page_of(other)}/remove-admin")
-    assert [other.submit(link, password=PASSWORD).status_code for link in links] == [403, 403]
+    assert [admin.submit(link, password=PASSWORD).status_code for link in links] == [403, 403]
 
 
 def test_deactivating_ends_all_access_and_lets_a_course_be_handed_over(site, admin, teacher):

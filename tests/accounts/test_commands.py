@@ -1,36 +1,11 @@
 import subprocess
 import sys
 
-import pytest
-from typer import Typer
-from typer.testing import CliRunner
-
 from app.accounts import guesses
-from app.accounts.command import tokens, users
 from app.accounts.models import User
-from tests.support.server import PASSWORD
 from tests.support.site import on_one_database, token_client
 
 EMAIL = "teacher@example.org"
-
-cli = Typer()
-cli.add_typer(users, name="user")
-cli.add_typer(tokens, name="token")
-
-
-@pytest.fixture
-def run(settings):
-    environment = {
-        "MARKBOUND_DATA_DIR": str(settings.data_dir),
-        "DATABASE_URL": settings.database_url,
-    }
-
-    def run(*arguments, password=PASSWORD, **more):
-        return CliRunner().invoke(
-            cli, arguments, f"{password}\n", {**environment, **more}, catch_exceptions=False
-        )
-
-    return run
 
 
 def test_adding_an_account_and_its_tokens(site, run):
@@ -53,6 +28,7 @@ def test_refusals_are_plain_and_leave_standard_output_empty(teacher, run):
             run("user", "add", "new@example.org", "--password-stdin", password=""),
             "A password needs",
         ),
+        (run("user", "add", "a@b.org", "--password-stdin", password="iloveyou"), "is common"),
         (run("token", "create", "new@example.org"), "has no account"),
         (run("token", "create", EMAIL, "--days", "0"), "A token lasts"),
         (run("user", "list", MARKBOUND_PUBLIC_URL="example.org"), "MARKBOUND_PUBLIC_URL"),
@@ -68,9 +44,9 @@ def test_a_locked_out_admin_gets_back_in(site, teacher, run, monkeypatch):
     assert [visitor.sign_in(EMAIL, "forgotten").status_code for _ in "12"] == [422, 429]
     site.change(User, is_active=False)
 
-    run("user", "recover", EMAIL, "--admin", "--password-stdin", password="a new password")
+    run("user", "recover", EMAIL, "--admin", "--password-stdin", password="a different password")
 
-    visitor.sign_in(EMAIL, "a new password")
+    visitor.sign_in(EMAIL, "a different password")
     assert "Accounts" in visitor.page("/admin")
     assert not teacher.is_signed_in()
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 from sqlalchemy import select
 
 from app.accounts import guesses, service
-from app.accounts.models import Credential, Guesses
+from app.accounts.models import Credential, Guesses, User
 from app.db import writing
 from app.tables import now
 from tests.support.server import PASSWORD
@@ -96,6 +96,20 @@ def test_other_sessions_end_on_request_and_with_a_new_password(site, teacher):
     )
     assert other.sign_in(teacher.user.email).status_code == 422
     assert other.sign_in(teacher.user.email, NEW_PASSWORD).status_code == 200
+    assert [one.client.get("/courses").status_code for one in (teacher, stranger)] == [401, 200]
+
+
+@on_one_database
+def test_a_common_password_is_refused_but_one_in_use_still_works(site, teacher):
+    site.change(User, password_hash=service.passwords.hash("password123"))
+    assert teacher.sign_in(teacher.user.email, "password123").status_code == 200
+
+    def change(password):
+        return teacher.submit("/account/password", current="password123", password=password)
+
+    for common in ("P@ssw0rd123", "qwertyuiop", "Markbound1", "Teacher@example.org", "a" * 1000):
+        assert "easy to guess" in change(common).text, common
+    assert change("k8dmq2zp").status_code == 200
 
 
 def test_guessing_is_limited_across_replicas_without_locking_the_teacher_out(

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from app.tables import now
+from tests.accounts.phone import code_at
 from tests.support.axe import assert_accessible
 from tests.support.browser import sign_in, watched_page
 from tests.support.server import PASSWORD
@@ -57,6 +59,31 @@ def test_an_admin_resets_a_password_and_reads_the_record(chromium, server, accou
         assert_accessible(page)
 
         page.goto(link)
+        expect(page.get_by_text("Open this link in a browser where")).to_be_visible()
+        sign_in(page, account.email)
+        page.goto(link)
         page.get_by_label("New password").fill("a different password")
         page.get_by_role("button", name="Save and sign in").click()
         expect(page.get_by_text("Your new password is saved")).to_be_visible()
+
+
+def test_a_teacher_sets_up_a_phone_and_signs_in_with_a_recovery_code(page, account):
+    page.get_by_role("link", name="Account").click()
+    page.get_by_role("link", name="Set it up").click()
+    page.get_by_label("Your password").fill(PASSWORD)
+    page.get_by_label("Code from the app").fill(code_at(page.inner_text(".scan code"), now()))
+    page.get_by_role("button", name="Turn it on").click()
+    codes = page.locator(".secret code").inner_text().splitlines()
+    assert_accessible(page)
+    page.get_by_role("link", name="I have saved them").click()
+    expect(page.get_by_text("10 recovery codes left")).to_be_visible()
+    assert_accessible(page)
+
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Email address").fill(account.email)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.get_by_label("Code").fill(codes[0])
+    assert_accessible(page)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_text("Recovery codes left: 9")).to_be_visible()

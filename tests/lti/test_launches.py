@@ -6,6 +6,7 @@ from joserfc.jwk import RSAKey
 from app.lti import launches
 from app.lti.models import Arrival
 from app.tables import now
+from tests.accounts.phone import Phone, recovery_codes
 from tests.support.every_page import page_routes
 from tests.support.forms import fields_of, send, text_of
 from tests.support.platform import ASSISTANT, CLAIM, ROLE, SPEC, STUDENT, TEACHER, key_named
@@ -129,7 +130,7 @@ def test_only_a_teacher_links_a_course_and_only_to_their_own(site, platform, tea
     visitor, page = newcomer(site, platform, "new", TEACHER)
     taken = send(visitor.browser, page, "/course", course=teacher.user.own_course_id)
 
-    assert taken.status_code == 404
+    assert taken.status_code == 403
     assert "linked to Physics 7" in text_of(send(visitor.browser, page, "/course").text)
 
 
@@ -157,6 +158,56 @@ def test_a_students_launch_reaches_nothing_of_a_teachers(site, platform, linked,
         assert student.browser.get(path).url.path == "/sign-in", path
     assert len(routes) > 30
     assert student.browser.get(f"/api/v1{linked.home}").status_code == 401
+
+
+@on_one_database
+def test_a_teachers_launch_opens_only_the_courses_launched(site, platform, linked, teacher, admin):
+    admin.submit(f"/admin/users/{teacher.user.id}/make-admin")
+    private = teacher.post("/courses", name="Private")["id"]
+    exam = teacher.upload([("a", "Q", "yes")], "Unlinked", course=private)
+    visitor, second = site.visitor(), {f"{CLAIM}context": {"id": "c2", "title": "Chemistry"}}
+    assert platform.launch(visitor.browser, "t").url.path == linked.home
+
+    assert visitor.browser.get(f"/exams/{exam['id']}").status_code == 404
+    assert "Unlinked" not in visitor.page("/") and "Private" not in visitor.page("/courses")
+    assert "/account/tokens" not in visitor.page("/account")
+    closed = [
+        (method, route.path_format.format(**dict.fromkeys(route.param_convertors, 1)))
+        for method in ("GET", "POST")
+        for route in page_routes(method)
+        if route.path.startswith(("/account/", "/admin"))
+    ]
+    assert len(closed) > 20
+    for method, path in [*closed, ("POST", "/courses")]:
+        sent = visitor.browser.request(method, path, data={"csrf": visitor.csrf(), "name": "New"})
+        assert sent.status_code == 403, path
+    reset = admin.secret_from(f"/admin/users/{teacher.user.id}/reset-link")
+    assert visitor.browser.get(reset).status_code == 403
+
+    page = platform.launch(visitor.browser, "t", second)
+    assert "Private" not in page.text
+    assert send(visitor.browser, page, "/course", course=private).status_code == 403
+    send(visitor.browser, page, "/course")
+    assert "Chemistry" in visitor.page("/courses") and visitor.browser.get(linked.home).is_success
+    platform.launch(teacher.browser, "t")
+    assert "Private" in teacher.page("/courses"), "a whole sign-in stays whole"
+
+
+@on_one_database
+def test_a_launch_takes_the_second_step_too(site, platform, linked, teacher, admin, monkeypatch):
+    visitor, phone = site.visitor(), Phone(monkeypatch)
+    phone.set_up(admin)
+    admin.submit("/admin/sign-in/two-step", on=True)
+    assert platform.launch(visitor.browser, "t").url.path == "/sign-in", "an LMS adds no phone"
+    assert "Set up two-step" in newcomer(site, platform, "new", TEACHER)[1].text
+
+    phone.scan(teacher.sign_in(teacher.user.email).text)
+    shown = teacher.submit("/sign-in/two-step", code=phone.code())
+    page = platform.launch(visitor.browser, "t")
+    assert not visitor.is_signed_in()
+    code = recovery_codes(shown.text)[0]
+    assert send(visitor.browser, page, "/sign-in/code", code=code).url.path == linked.home
+    assert "came in from your LMS" in visitor.page("/account")
 
 
 def asks_to_place(platform):

@@ -37,8 +37,8 @@ HOLDS_NO_STUDENT = {
     *("courses", "users", "memberships", "identities", "invitations", "credentials", "guesses"),
     *("exams", "prompts", "origins", "assignments", "frozen_sheets", "auditors"),
     *("viewings", "events", "second_markings"),
-    "hand_back_terms",
     "feed_turns",
+    *("hand_back_terms", "sign_in_rules"),
     *("readers", "reader_consents"),
     "past_marks",  # Pairs of levels from an earlier sitting, under numbers that name nobody.
 }
@@ -155,6 +155,7 @@ def test_an_export_has_all_of_one_student_and_nothing_of_another(site, teacher, 
     for trace in (KEY, NAME, GROUP, FIRST, SECOND, OWN, COMMENT, FLAG, REASON, ASKED, REPLY):
         assert trace in exported.text
     assert "Student" not in exported.text
+    assert '"by":"Grader 1"' in exported.text and teacher.user.email not in exported.text
     assert [one["number"] for one in exported.json()["releases"]] == [1, 2]
     assert len(exported.json()["reused"]) == 1
     assert teacher.browser.get(f"{path}/data.json").json() == exported.json()

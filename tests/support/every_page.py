@@ -76,13 +76,14 @@ def furnish_pages(api, admin, fill=as_usual):
     course.rows = changed + course.rows[2:]
     signed_out = {
         "/sign-in": ["/sign-in"],
-        "/reset/{secret}": [urlsplit(reset).path],
+        "/sign-in/code": [],  # `tests/browser/test_accounts.py` gets halfway in.
         "/invitations/{secret}": [urlsplit(course.invitation).path],
         "/setup/{secret}": [],
         "/my/link/{secret}": [urlsplit(course.link).path],
         "/my/{student_id}": [],  # The link leads there.
     }
     special = {
+        "/reset/{secret}": [urlsplit(reset).path],  # It opens only in the holder's browser.
         "/audits/{id}/grade": [f"/audits/{course.open_audit['id']}/grade"],
         "/exams/{exam_id}/check": [f"{one}/check" for one in (home, course.under_audit.home)],
         "/exams/{exam_id}/copy/to": [f"{home}/copy/to?target={course.marked.exam['id']}"],

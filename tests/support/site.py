@@ -76,7 +76,11 @@ class Visitor:
         self.browser = TestClient(app, **client_options)
 
     def csrf(self):
-        return re.search(r'name="csrf" value="(\w+)"', self.browser.get("/sign-in").text)[1]
+        page = self.browser.get("/sign-in").text
+        if 'name="csrf"' not in page:
+            # Passwords are off, so that page has no form.
+            page = self.browser.get("/account").text
+        return re.search(r'name="csrf" value="(\w+)"', page)[1]
 
     def page(self, path, **params):
         response = self.browser.get(path, params=params or None)

@@ -4,9 +4,18 @@ from typing import Annotated, Any
 
 from fastapi import Form, Request, Response
 
-from app.accounts import administration, courses, credentials, service, sessions, tokens
+from app.accounts import (
+    administration,
+    courses,
+    credentials,
+    rules,
+    second_step,
+    service,
+    sessions,
+    tokens,
+)
 from app.accounts.access import Caller
-from app.accounts.auth import SignedIn, source_of, start_session
+from app.accounts.auth import WITH_PASSWORDS, SignedIn, WholeAccount, source_of, start_session
 from app.accounts.models import CredentialKind, User
 from app.accounts.pages import Typed
 from app.db import writing
@@ -28,11 +37,17 @@ def _token_panel(db: Db, caller: Caller) -> dict[str, Any]:
 
 @router.get("/account")
 def account(request: Request, db: Db, settings: AppSettings, caller: SignedIn) -> Response:
-    idle = sessions.idle_limit(settings)
+    idle, user = sessions.idle_limit(settings), db.get_one(User, caller.id)
+    if caller.launched:
+        has_own_way = administration.has_own_way_in(db, user)
+        return render(request, "accounts/launched.html", has_own_way=has_own_way)
     return render(
         request,
         "accounts/account.html",
-        user=db.get_one(User, caller.id),
+        user=user,
+        allows_passwords=rules.allows_passwords(db, settings),
+        needs_two_steps=rules.needs_two_steps(db),
+        codes_left=second_step.codes_left(db, user),
         is_linked=administration.has_single_sign_on(db, caller.id),
         settings=settings,
         sessions=credentials.held_by(db, CredentialKind.SESSION, caller.id, idle),
@@ -41,28 +56,28 @@ def account(request: Request, db: Db, settings: AppSettings, caller: SignedIn) -
     )
 
 
-@router.post("/account/password")
+@router.post("/account/password", dependencies=WITH_PASSWORDS)
 def change_password(
-    request: Request, db: Db, caller: SignedIn, current: Typed, password: Typed
+    request: Request, db: Db, caller: WholeAccount, current: Typed, password: Typed
 ) -> Response:
     user = service.check_password(db, caller.email, current, source_of(request))
     if user is None:
         raise Invalid("That isn’t your current password.")
     with writing(db):
         service.set_password(db, caller, user, password)
-        notice = "Your new password is saved, and you are signed out everywhere else."
-        return start_session(request, db, user, "/account", notice)
+        notice = "Your new password is saved. Your other sign-ins and your tokens have ended."
+        return start_session(request, db, user, "/account", notice, gave_code=True)
 
 
 @router.post("/account/sessions/end-others")
-def end_other_sessions(request: Request, db: Db, caller: SignedIn) -> Response:
+def end_other_sessions(request: Request, db: Db, caller: WholeAccount) -> Response:
     with writing(db):
         sessions.end_other_sessions(db, caller, browser_secret(request))
     return redirect(request, "/account", "You are signed out everywhere else.")
 
 
 @router.post("/account/sessions/{session_id}/end")
-def end_session(request: Request, db: Db, caller: SignedIn, session_id: Id) -> Response:
+def end_session(request: Request, db: Db, caller: WholeAccount, session_id: Id) -> Response:
     with writing(db):
         sessions.end_session(db, caller, session_id)
     return redirect(request, "/account", "That browser is signed out.")
@@ -72,7 +87,7 @@ def end_session(request: Request, db: Db, caller: SignedIn, session_id: Id) -> R
 def create_token(
     request: Request,
     db: Db,
-    caller: SignedIn,
+    caller: WholeAccount,
     label: Annotated[Name, Form()],
     days: Annotated[int, Form()] = 90,
     read_only: Annotated[bool, Form()] = False,
@@ -85,7 +100,7 @@ def create_token(
 
 
 @router.post("/account/tokens/{token_id}/revoke")
-def revoke_token(request: Request, db: Db, caller: SignedIn, token_id: Id) -> Response:
+def revoke_token(request: Request, db: Db, caller: WholeAccount, token_id: Id) -> Response:
     with writing(db):
         tokens.revoke_token(db, caller, token_id)
     return redirect(request, "/account", "The token no longer works.")

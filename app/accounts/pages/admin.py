@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 
-from app.accounts import administration, invitations, service
-from app.accounts.auth import Admin
+from app.accounts import administration, invitations, rules, service, vouching
+from app.accounts.auth import WITH_PASSWORDS, Admin
 from app.accounts.pages import Typed
 from app.db import writing
 from app.web.addresses import public_link
-from app.web.context import Db
+from app.web.context import AppSettings, Db
 from app.web.fields import Id
 from app.web.pages import page_router, redirect, render
 from app.web.paging import PageNumber, page_of
@@ -17,7 +17,14 @@ from app.web.paging import PageNumber, page_of
 router = page_router()
 
 Change = Literal[
-    "make-admin", "remove-admin", "deactivate", "reactivate", "confirm", "free", "unlink"
+    "make-admin",
+    "remove-admin",
+    "deactivate",
+    "reactivate",
+    "confirm",
+    "free",
+    "unlink",
+    "lost-phone",
 ]
 CHANGES = {
     "make-admin": (administration.grant_admin, "This account is now an admin’s."),
@@ -27,6 +34,7 @@ CHANGES = {
     "confirm": (administration.confirm_address, "The address is confirmed."),
     "free": (administration.free_address, "The address is free for a new account."),
     "unlink": (administration.unlink, "The next single sign-on with this address links again."),
+    "lost-phone": (administration.turn_off_two_steps, "Their two-step sign-in is off."),
 }
 
 
@@ -72,18 +80,22 @@ def withdraw(request: Request, db: Db, caller: Admin, invitation_id: Id) -> Resp
 
 
 @router.get("/admin/users/{user_id}")
-def user_page(request: Request, db: Db, caller: Admin, user_id: Id) -> Response:
+def user_page(
+    request: Request, db: Db, settings: AppSettings, caller: Admin, user_id: Id
+) -> Response:
     user = administration.user_for(db, caller, user_id)
     return render(
         request,
         "accounts/user.html",
         user=user,
+        allows_passwords=rules.allows_passwords(db, settings),
+        has_lapsed=vouching.has_lapsed(settings, user),
         is_linked=administration.is_linked(db, user.id),
         ownerless=administration.ownerless_courses_of(db, user),
     )
 
 
-@router.post("/admin/users/{user_id}/reset-link")
+@router.post("/admin/users/{user_id}/reset-link", dependencies=WITH_PASSWORDS)
 def reset_link(request: Request, db: Db, caller: Admin, user_id: Id) -> Response:
     with writing(db):
         user = administration.user_for(db, caller, user_id)

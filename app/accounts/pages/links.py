@@ -2,8 +2,8 @@
 
 from fastapi import Request, Response
 
-from app.accounts import invitations, service
-from app.accounts.auth import MaybeSignedIn, SignedIn, start_session
+from app.accounts import invitations, second_step, service
+from app.accounts.auth import WITH_PASSWORDS, MaybeSignedIn, WholeAccount, source_of, start_session
 from app.accounts.pages import Typed
 from app.db import writing
 from app.web.context import AppSettings, Db
@@ -25,16 +25,25 @@ def set_up(request: Request, db: Db, secret: str, email: Typed, password: Typed)
         return start_session(request, db, admin, "/")
 
 
-@router.get("/reset/{secret}")
+@router.get("/reset/{secret}", dependencies=WITH_PASSWORDS)
 def reset_form(request: Request, db: Db, secret: str) -> Response:
-    return render(request, "accounts/reset.html", user=service.user_to_reset(db, secret))
+    user = service.user_to_reset(db, secret, source_of(request))
+    return render(request, "accounts/reset.html", user=user)
 
 
-@router.post("/reset/{secret}")
-def reset_password(request: Request, db: Db, secret: str, password: Typed) -> Response:
+@router.post("/reset/{secret}", dependencies=WITH_PASSWORDS)
+def reset_password(
+    request: Request, db: Db, secret: str, password: Typed, code: Typed = ""
+) -> Response:
+    holder = service.user_to_reset(db, secret, source_of(request))
+    if gave_code := holder.code_key is not None:
+        # Or a refused password would use the code up.
+        service.require_good_password(password, holder.email)
+        second_step.spend_code(db, holder, code)
     with writing(db):
         user = service.reset_password(db, secret, password)
-        return start_session(request, db, user, "/", "Your new password is saved.")
+        notice = "Your new password is saved."
+        return start_session(request, db, user, "/", notice, gave_code=gave_code)
 
 
 @router.get("/invitations/{secret}")
@@ -47,7 +56,7 @@ def invitation_page(
         "accounts/invitation.html",
         invitation=invitation,
         has_account=service.find_user(db, invitation.email) is not None,
-        allows_password=invitations.allows_password(settings, invitation),
+        allows_password=invitations.allows_password(db, settings, invitation),
         settings=settings,
     )
 
@@ -62,7 +71,7 @@ def accept_as_new(
 
 
 @router.post("/invitations/{secret}/join")
-def accept_as_member(request: Request, db: Db, caller: SignedIn, secret: str) -> Response:
+def accept_as_member(request: Request, db: Db, caller: WholeAccount, secret: str) -> Response:
     with writing(db):
         invitations.accept_as_member(db, caller, secret)
     return redirect(request, "/courses", "You have accepted the invitation.")

@@ -2,9 +2,8 @@
 
 from fastapi import Request, Response
 
-from app.accounts import credentials, service
-from app.accounts.auth import source_of, start_session
-from app.accounts.models import CredentialKind
+from app.accounts import credentials, rules, service
+from app.accounts.auth import WITH_PASSWORDS, source_of, start_session
 from app.accounts.pages import Typed
 from app.db import writing
 from app.errors import Invalid
@@ -24,11 +23,12 @@ def sign_in_form(request: Request, db: Db, settings: AppSettings, next: str = "/
         "accounts/sign_in.html",
         next=local_path(next),
         needs_admin=service.needs_admin(db),
+        allows_passwords=rules.allows_passwords(db, settings),
         settings=settings,
     )
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", dependencies=WITH_PASSWORDS)
 def sign_in(request: Request, db: Db, email: Typed, password: Typed, next: Typed = "/") -> Response:
     user = service.check_password(db, email, password, source_of(request))
     if user is None:
@@ -39,7 +39,7 @@ def sign_in(request: Request, db: Db, email: Typed, password: Typed, next: Typed
 @router.post("/sign-out")
 def sign_out(request: Request, db: Db) -> Response:
     with writing(db):
-        credentials.spend(db, CredentialKind.SESSION, browser_secret(request))
+        credentials.end_sign_in(db, browser_secret(request))
     response = redirect(request, "/sign-in")
     clear_cookie(request, response, SESSION_COOKIE)
     return response

@@ -7,6 +7,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.accounts import credentials, identities
+from app.accounts.access import has_whole_account
 from app.accounts.auth import MaybeSignedIn, start_session
 from app.db import writing
 from app.errors import Forbidden
@@ -55,6 +56,7 @@ def finish(
     claims = oidc.claims_for(settings, attempt, state, code)
     with writing(db):
         user = identities.user_for(db, settings, claims, caller)
-        response = start_session(request, db, user, unquote(path))
+        is_in = has_whole_account(caller, user)
+        response = start_session(request, db, user, unquote(path), gave_code=is_in)
     clear_cookie(request, response, ATTEMPT_COOKIE)
     return response

@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import Depends, Form, Request, Response
 from sqlalchemy.orm import Session
 
-from app.accounts import credentials, service
-from app.accounts.access import Caller, courses_owned_by, may
-from app.accounts.auth import MaybeSignedIn, SignedIn, start_session
-from app.accounts.models import CredentialKind, User
+from app.accounts import administration, credentials, service
+from app.accounts.access import Caller, courses_owned_by, has_whole_account, may
+from app.accounts.auth import MaybeSignedIn, WholeAccount, start_launch
+from app.accounts.models import User
 from app.accounts.permissions import Can
 from app.db import writing
 from app.errors import Forbidden
@@ -49,7 +49,7 @@ OwnVisit = Annotated[Visit, Depends(_visit)]
 
 @router.get("/lti/enter/{ticket}")
 def enter(
-    request: Request, db: Db, jobs: JobQueue, visit: OwnVisit, _caller: MaybeSignedIn
+    request: Request, db: Db, jobs: JobQueue, visit: OwnVisit, caller: MaybeSignedIn
 ) -> Response:
     person, lms_course = visit.launch.person, linking.lms_course_of(db, visit)
     if lms_course and person.staff_role is None:
@@ -64,8 +64,15 @@ def enter(
             return render(request, "lti/connect.html", visit=visit, is_taken=is_taken)
         if lms_course is None:
             linking.require_teacher(visit)
-            title, own = linking.title_of(visit), courses_owned_by(db, Caller.of(user))
-            return render(request, "lti/link_course.html", visit=visit, title=title, courses=own)
+            is_proven = has_whole_account(caller, user)
+            return render(
+                request,
+                "lti/link_course.html",
+                visit=visit,
+                title=linking.title_of(visit),
+                courses=courses_owned_by(db, Caller.of(user)) if is_proven else [],
+                could_sign_in=not is_proven and administration.has_own_way_in(db, user),
+            )
         with writing(db):
             launches.spend(db, visit)
             staff.follow_launch(db, lms_course, person, user)
@@ -76,7 +83,7 @@ def enter(
                 path = f"/activities/{activity.id}"
             else:
                 path = "/"
-            response = start_session(request, db, user, path)
+            response = start_launch(request, db, caller, user, lms_course.course_id, path)
         if activity.due_at:
             exchange.start(db, jobs, activity.id)
     clear_cookie(request, response, state_cookie(visit.state))
@@ -87,7 +94,7 @@ def _as_student(request: Request, db: Session, jobs: Jobs, visit: Visit) -> Resp
     with writing(db):
         launches.spend(db, visit)
         # A teacher may have used this computer before.
-        credentials.spend(db, CredentialKind.SESSION, browser_secret(request))
+        credentials.end_sign_in(db, browser_secret(request))
 
     student = _student_behind(db, jobs, visit)
     if isinstance(student, Student):
@@ -131,7 +138,7 @@ def new_account(
 
 
 @router.post("/lti/enter/{ticket}/connect")
-def connect(request: Request, db: Db, visit: OwnVisit, caller: SignedIn) -> Response:
+def connect(request: Request, db: Db, visit: OwnVisit, caller: WholeAccount) -> Response:
     with writing(db):
         staff.connect(db, visit, db.get_one(User, caller.id))
     return redirect(request, f"/lti/enter/{visit.ticket}")
@@ -139,9 +146,16 @@ def connect(request: Request, db: Db, visit: OwnVisit, caller: SignedIn) -> Resp
 
 @router.post("/lti/enter/{ticket}/course")
 def link_course(
-    request: Request, db: Db, visit: OwnVisit, course: Annotated[Id | None, Form()] = None
+    request: Request,
+    db: Db,
+    visit: OwnVisit,
+    caller: MaybeSignedIn,
+    course: Annotated[Id | None, Form()] = None,
 ) -> Response:
     with writing(db):
         if user := staff.account_of(db, visit):
+            # Or a launch could link, and so open, any of the account's courses.
+            if course and not has_whole_account(caller, user):
+                raise Forbidden("To link a course that you have here, sign in to Markbound first.")
             linking.link_course(db, Caller.of(user), visit, course)
     return redirect(request, f"/lti/enter/{visit.ticket}")

@@ -78,8 +78,13 @@ class StudentExport(StudentRecordOut):
     @classmethod
     def of_data(cls, data: StudentData) -> "StudentExport":
         exam, student = data.record.exam, data.record.student
+        record = StudentRecordOut.of(data.record)
+        for mark in record.marks:
+            for answer in filter(None, [mark.response, *mark.replaced]):
+                for grade in answer.history:
+                    grade.by = data.alias_of(grade.by)
         return cls(
-            **dict(StudentRecordOut.of(data.record)),
+            **dict(record),
             exam_name=exam.name,
             course_name=exam.course.name,
             identifiers=student.identifiers,
@@ -117,7 +122,7 @@ class ErasureOut(BaseModel):
 
 @router.get("/students/{student_id}/export")
 def export_student(db: Db, caller: TokenHolder, student_id: Id) -> StudentExport:
-    """Everything that the exam holds about the student."""
+    """Everything that the exam holds about the student. Graders are numbered, not named."""
     return StudentExport.of_data(export(db, caller, student_id))
 
 
