@@ -112,6 +112,7 @@ def test_without_a_refresh_token_a_sign_on_counts_for_two_weeks(
     assert teacher.sign_in(teacher.user.email).url.path == "/"
 
 
+@on_one_database
 def test_passwords_are_turned_off_everywhere_and_lock_nobody_out(
     site, admin, teacher, sign_on, run
 ):
