@@ -7,13 +7,12 @@ import logging
 import math
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, wraps
 from itertools import accumulate, groupby
-from threading import Event
+from threading import Event, get_ident
 from typing import ClassVar, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from dbos import DBOS, DBOSClient, EnqueueOptions
@@ -74,8 +73,9 @@ class Workplace:
 
 
 _borrowed: ContextVar[Workplace] = ContextVar("workplace")
-running_workflows: list[str | None] = []
-running_steps: list[str | None] = []
+running_workflows: dict[str | None, int] = {}
+"""By id, the thread of each one's newest run in this process."""
+running_steps: set[int] = set()
 
 
 def workplace() -> Workplace:
@@ -83,25 +83,29 @@ def workplace() -> Workplace:
 
 
 def stop_if_asked() -> None:
-    """A long step calls this wherever it can be left."""
-    if workplace().stopping.is_set():
+    """A long step calls this wherever it can be left, and before it calls another server."""
+    if workplace().stopping.is_set() or _is_taken_over():
         raise Interrupted
 
 
-@contextmanager
-def _listed_in(running: list[str | None]) -> Iterator[None]:
-    running.append(DBOS.workflow_id)
-    try:
-        yield
-    finally:
-        running.remove(DBOS.workflow_id)
+def _is_taken_over() -> bool:
+    """As after this worker was cut off. DBOS itself would notice only when the step ends."""
+    if (own := DBOS.workflow_id) is None:
+        return False
+    found = DBOS.get_workflow_status(own)
+    is_here = found and (found.status, found.executor_id) == ("PENDING", DBOS.executor_id)
+    return not is_here or running_workflows.get(own) != get_ident()
 
 
 def workflow(name: str, run: Callable[P, None]) -> Callable[P, None]:
     @DBOS.workflow(name=name, max_recovery_attempts=MOST_TAKEOVERS)
     def listed(*args: P.args, **kwargs: P.kwargs) -> None:
-        with _listed_in(running_workflows):
+        running_workflows[DBOS.workflow_id] = get_ident()
+        try:
             run(*args, **kwargs)
+        finally:
+            if running_workflows.get(DBOS.workflow_id) == get_ident():
+                del running_workflows[DBOS.workflow_id]
 
     return listed
 
@@ -117,12 +121,13 @@ def step(do: Callable[Concatenate[Session, P], R]) -> Callable[P, R]:
         retries_allowed=True,
         max_attempts=20,
         max_interval_seconds=4,
-        should_retry=lambda error: isinstance(error, Interrupted),
+        should_retry=lambda error: isinstance(error, Interrupted) and not _is_taken_over(),
     )
     @wraps(do)
     def in_session(*args: P.args, **kwargs: P.kwargs) -> R:
+        running_steps.add(get_ident())
         try:
-            with _listed_in(running_steps), workplace().sessions() as db:
+            with workplace().sessions() as db:
                 stop_if_asked()
                 return do(db, *args, **kwargs)
         except Exception as error:
@@ -132,6 +137,8 @@ def step(do: Callable[Concatenate[Session, P], R]) -> Callable[P, R]:
             if DBOS.workflow_id is None:
                 raise
             raise Interrupted from error
+        finally:
+            running_steps.discard(get_ident())
 
     return in_session
 

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from app.db import is_passing, stop_reading, writing
 from app.errors import Refusal
 from app.exams.service import lock_exam
-from app.jobs import Jobs, job, step
+from app.jobs import Jobs, job, step, stop_if_asked
 from app.lti import keys, linking, passback, roster, staff
 from app.lti.messages import Column, Result
 from app.lti.models import Activity, Delivery, Learner
@@ -150,6 +150,7 @@ class _Run:
             deadline = time.monotonic() + ROUND_SECONDS
             # One whose score always fails holds up nobody else's.
             for learner in sorted(waiting, key=lambda one: one.tries):
+                stop_if_asked()
                 self.send(services, url, column.maximum, learner)
                 if time.monotonic() > deadline:
                     break

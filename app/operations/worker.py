@@ -20,7 +20,8 @@ from app.tables import now
 
 # Jobs mostly wait for their chunks. Embedding keeps a core busy, so a worker does one at a time.
 AT_ONCE = {Lane.JOBS: 16, Lane.READING: 4, Lane.ROWS: 2, Lane.EMBEDDING: 1}
-WATCH_SECONDS = 2.0
+SYSTEM_CONNECTIONS = 8
+ANNOUNCE_SECONDS, WATCH_SECONDS = 1.0, 2.0
 FINISH_SECONDS = 20
 UNFINISHED = ["ENQUEUED", "PENDING"]
 
@@ -39,8 +40,10 @@ class Worker:
         """On this process's threads, until Ctrl-C. Running steps then get FINISH_SECONDS."""
         self.presence.announce()
         self._launch(upkeep)
-        watch, status = Thread(target=self._watch, name="watch", daemon=True), 1
-        watch.start()
+        # Apart, or it would seem dead for as long as DBOS waits out an outage.
+        for duty in ((self.presence.announce, ANNOUNCE_SECONDS), (self.take_over, WATCH_SECONDS)):
+            Thread(target=self._repeat, args=duty, daemon=True).start()
+        status = 1
         try:
             with suppress(KeyboardInterrupt):
                 log.info("The worker has started.", extra={"worker": self.presence.executor_id})
@@ -49,7 +52,6 @@ class Worker:
         finally:
             self.place.stopping.set()
             deadline = time.monotonic() + FINISH_SECONDS
-            watch.join(WATCH_SECONDS)
             while running_steps and time.monotonic() < deadline:
                 time.sleep(0.05)
             log.info("The worker has stopped.", extra={"unfinished": len(running_steps)})
@@ -68,7 +70,7 @@ class Worker:
                 "system_database_url": jobs.system_database(self.place.settings),
                 "application_version": jobs.VERSION,
                 "executor_id": self.presence.executor_id,
-                "sys_db_pool_size": 5,
+                "sys_db_pool_size": SYSTEM_CONNECTIONS,
                 "log_level": "WARNING",
             }
         )
@@ -86,19 +88,17 @@ class Worker:
         # A laptop's server may never be running when the schedule is due.
         DBOS.start_workflow(upkeep, now(), None)
 
-    def _watch(self) -> None:
+    def _repeat(self, duty: Callable[[], None], seconds: float) -> None:
         """Not a DBOS schedule: no workflow may recover others, and each run would write to disk."""
         while not self.place.stopping.is_set():
             try:
-                self.presence.announce()
-                self._take_over()
+                duty()
             except Exception:
-                log.warning("The worker can’t look for work left undone.", exc_info=True)
-                self.presence.leave()
+                log.warning("The worker failed to %s.", duty.__name__, exc_info=True)
                 self.suspects = set()
-            self.place.stopping.wait(WATCH_SECONDS)
+            self.place.stopping.wait(seconds)
 
-    def _take_over(self) -> None:
+    def take_over(self) -> None:
         own = self.presence.executor_id
         started = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
         with self.place.sessions() as db:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import delete, exists, select, update
@@ -25,14 +24,13 @@ from app.readers.workload import Workload, unsigned_text, workload_of
 from app.record.models import Action
 from app.record.service import note_of
 from app.settings import Settings
-from app.tables import now
+from app.tables import now, random_stamp
 
 READ = "read answers"
 FAULTS_IN_A_ROW, OUTAGE_SECONDS = 12, 60.0
 AFTER_A_BUG_SECONDS = 3600.0
 LONGEST_WAIT_SECONDS = 5.0
 """A longer pause ends the job, which is due again afterwards."""
-STEP_SECONDS = 600.0
 USE_EVERY_SECONDS, USE_LATER_BY = 2.0, 0.005
 """The model reloads a question's readings whenever some join it, so those of many join seldom."""
 
@@ -78,19 +76,13 @@ def _exams_behind(db: Session, settings: Settings) -> Sequence[int]:
 
 
 @job(READ, Lane.READING, due=_exams_behind)
-def _read_exam(exam_id: int) -> None:
-    while _read_for_a_while(exam_id):
-        pass
-
-
 @step
-def _read_for_a_while(db: Session, exam_id: int) -> bool:
-    """Whether its time ran out. Between steps DBOS stops a run that another has taken over."""
+def _read_exam(db: Session, exam_id: int) -> None:
     if (exam := db.get(Exam, exam_id)) is None:
-        return False
+        return
     run = _Run(db, workplace().settings, exam)
     try:
-        while run.has_time and run.wait_out_pause() and (loads := run.take_stock()):
+        while run.wait_out_pause() and (loads := run.take_stock()):
             run.send(task for load in loads for task in run.tasks(load))
     except Exception as error:
         if not is_passing(error):
@@ -98,7 +90,6 @@ def _read_for_a_while(db: Session, exam_id: int) -> bool:
             db.rollback()
             run.pause(Paused("Something went wrong on this server.", AFTER_A_BUG_SECONDS))
         raise
-    return not run.has_time
 
 
 def _begin(db: Session, prompt: Prompt, server: Server) -> Reader:
@@ -142,11 +133,7 @@ class _Run:
     def __init__(self, db: Session, settings: Settings, exam: Exam) -> None:
         self.db, self.settings, self.exam = db, settings, exam
         self.is_paused, self.faults, self.texts = False, 0, 0
-        self.used_at = self.started_at = time.monotonic()
-
-    @property
-    def has_time(self) -> bool:
-        return time.monotonic() < self.started_at + STEP_SECONDS
+        self.used_at = time.monotonic()
 
     def wait_out_pause(self) -> bool:
         until = self.db.scalar(select(Consent.paused_until).filter_by(exam_id=self.exam.id))
@@ -175,6 +162,8 @@ class _Run:
                     load = workload_of(db, prompt, server.model)
                 if load.waiting and not load.is_outdated:
                     loads.append(load)
+                    # Still behind. But a full disk now fails here, before anything is paid for.
+                    reader.caught_up = random_stamp()
                 else:
                     reader.caught_up = prompt.pool_version
         return loads
@@ -200,7 +189,7 @@ class _Run:
         flying: dict[Future[dict[str, Any]], _Task] = {}
         with ThreadPoolExecutor(at_once, "reader") as threads:
             try:
-                for task in takewhile(lambda _: self.has_time, tasks):
+                for task in tasks:
                     stop_if_asked()
                     flying[threads.submit(task.read)] = task
                     self._collect(flying, at_once - 1)

@@ -8,12 +8,14 @@ from decimal import Decimal
 from email.utils import format_datetime
 
 import pytest
+from dbos import DBOSClient
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
 
 from app.errors import Conflict, Unavailable
 from app.exams.models import Exam
 from app.exams.scales import plain_scale
+from app.jobs import system_database
 from app.marks.models import Reading
 from app.marks.readings import Item
 from app.readers import consent, language_model
@@ -22,6 +24,7 @@ from app.readers.models import Consent
 from app.settings import Settings
 from app.tables import now
 from tests.support.api import Api, body, long_csv
+from tests.support.cluster import wait_for
 from tests.support.forms import send
 from tests.support.server import Server
 from tests.support.site import on_one_database
@@ -291,13 +294,20 @@ def test_stopping_or_erasing_takes_effect_at_once(site, teacher, exam, stand_in,
 def test_a_killed_server_carries_on_where_it_was(tmp_path, stand_in):
     hanging, restarted = threading.Event(), threading.Event()
 
-    def hang_at_the_sixth(answer, request):
+    def hang_twice(answer, request):
         if len(stand_in.requests) == 6:
             hanging.set()
             restarted.wait(60)
+        elif len(stand_in.requests) == 8:
+            # The run loses its workflow while it waits, as that of a worker that is cut off does.
+            jobs = DBOSClient(system_database_url=system_database(server.settings))
+            (own,) = jobs.list_workflows(name=language_model.READ, status="PENDING")
+            jobs.cancel_workflow(own.workflow_id)
+            wait_for(lambda: jobs.list_workflows(name=language_model.READ, status="SUCCESS"), 60)
+            jobs.destroy()
         return by_keyword(answer, request)
 
-    stand_in.reply, server = hang_at_the_sixth, Server(tmp_path)
+    stand_in.reply, server = hang_twice, Server(tmp_path)
     names = {"URL": stand_in.url, "MODEL": "tiny", "CONCURRENCY": "1"}
     server.environment |= {f"MARKBOUND_READER_{name}": value for name, value in names.items()}
     with server:
@@ -309,11 +319,9 @@ def test_a_killed_server_carries_on_where_it_was(tmp_path, stand_in):
         server.kill()
         restarted.set()
         server.start()
-        deadline = time.monotonic() + 60
-        while api.get(reader)["reading"] and time.monotonic() < deadline:
-            time.sleep(0.2)
+        assert wait_for(lambda: "recorded outcome" in server.log.read_text(), 60)
         assert api.get(reader)["read"] == 10
-    assert sorted(stand_in.answers) == sorted([*TEXTS, TEXTS[5]])
+    assert sorted(stand_in.answers) == sorted([*TEXTS, TEXTS[5], TEXTS[6]])
 
 
 @on_one_database
