@@ -1,7 +1,7 @@
 FROM python:3.12-slim AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/markbound && /opt/markbound/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/markbound && /opt/markbound/bin/pip install --no-cache-dir -c constraints.txt .
 # The image carries the embedding model, so that it needs no internet access.
 ENV HF_HOME=/opt/models HF_HUB_DISABLE_TELEMETRY=1 ORT_DISABLE_TELEMETRY=1
 RUN /opt/markbound/bin/python -c \

@@ -1,14 +1,15 @@
 # docs/hosting.md explains this file.
 x-markbound: &markbound
   build: .
+  # These override the files below, even when empty, so nothing that an admin sets belongs here.
   environment:
     DATABASE_URL: postgresql://markbound@db/markbound
     PGPASSWORD: ${POSTGRES_PASSWORD:?Choose a database password}
-    MARKBOUND_PUBLIC_URL: ${MARKBOUND_PUBLIC_URL:-}
-    MARKBOUND_TRUSTED_HOSTS: ${MARKBOUND_TRUSTED_HOSTS:-}
     # The replicas publish no port, so requests reach them only through the proxy.
     MARKBOUND_TRUSTED_PROXIES: &subnet ${SUBNET:-172.29.84.0/24}
-  env_file: [{path: markbound.env, required: false}]
+  env_file: [{path: .env, required: false}, {path: markbound.env, required: false}]
+  # For the list of erasures.
+  volumes: ["data:/data"]
   depends_on:
     db: {condition: service_healthy}
   stop_grace_period: 30s
@@ -42,7 +43,7 @@ services:
 
   db:
     image: postgres:17
-    command: ["postgres", "-c", "max_connections=300", "-c", "shared_buffers=512MB"]
+    command: ["postgres", "-c", "max_connections=400", "-c", "shared_buffers=512MB"]
     shm_size: 512mb
     environment:
       POSTGRES_USER: markbound
@@ -60,4 +61,5 @@ networks:
       config: [{subnet: *subnet}]
 
 volumes:
+  data:
   database:
