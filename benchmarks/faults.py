@@ -1,24 +1,40 @@
 """Kills, restarts and a full disk under load; and a backup under load, restored on both databases.
 
-    python -m benchmarks.faults [--faults 52] [--parts postgres sqlite] [--no-backup]
+    python -m benchmarks.faults [--faults 200] [--parts sqlite] [--phases upload ...] [--no-backup]
 
 Linux only. As root the full disk is a tmpfs; otherwise it is a file size limit of 0.
 """
 
 import argparse
 import itertools
-import sys
+import os
 import tempfile
 import time
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks.fault_load import WholeLoad
 from tests.support.api import Api
 from tests.support.cluster import Cluster, wait_for
 from tests.support.faults import Faults, sqlite_on_a_small_disk
-from tests.support.load import PHASES, Load, answers, stored_grades
+from tests.support.forking import Forked
+from tests.support.load import answers, stored_grades
+from tests.support.platform import Platform
 from tests.support.postgres import Postgres
 from tests.support.server import Server
+from tests.support.stand_in import StandIn
+
+PHASES = ("upload", "grading", "release", "requests", "reading", "passback")
+PLAN = {
+    "postgres": {
+        "kill_web": ("upload", "grading", "release", "requests"),
+        "kill_worker": ("upload", "reading", "passback"),
+        "restart_postgres": PHASES,
+    },
+    "sqlite": {"kill_web": PHASES, "fill_disk": PHASES},
+}
+ROW = "  {:<18}{:<10}{:>8}{:>8}{:>9}"
 
 
 def audited_and_released(load):
@@ -49,6 +65,7 @@ def check_backup(load, postgres):
         live_marks = []
         for database_url in (None, url):
             server = Server(Path(folder, "restored"), database_url)
+            server.fork = Forked
             server.run("restore", file)
             with server:
                 api = Api(server.client(load.client.headers["Authorization"].split()[1]))
@@ -67,54 +84,82 @@ def check_backup(load, postgres):
     )
 
 
-def drill(cluster, postgres, kinds, count, backup):
-    started, load, landed, tries = time.monotonic(), Load(cluster), Counter(), 0
+def drill(cluster, postgres, stand_ins, shares, backup):
+    """`shares` says how many faults to land, by kind and phase."""
+    load = WholeLoad(cluster, *stand_ins)
     faults = Faults(load, postgres)
+    print(ROW.format("Fault", "During", "Landed", "Caused", "Seconds"), flush=True)
     with load.running():
-        phases = {kind: itertools.cycle(PHASES) for kind in kinds}
-        for kind in itertools.islice(itertools.cycle(kinds), count):
-            phase = "upload" if kind == "kill_worker" else next(phases[kind])
-            tries += faults.land(getattr(faults, kind), phase)
-            landed[kind, phase] += 1
-            print(".", end="", file=sys.stderr, flush=True)
-        print(file=sys.stderr)
+        for (kind, phase), count in shares.items():
+            started = time.monotonic()
+            caused = sum(faults.land(getattr(faults, kind), phase) for _ in range(count))
+            seconds = round(time.monotonic() - started)
+            print(ROW.format(kind, phase, count, caused, seconds), flush=True)
         cluster.wait_until_ready()
+        load.focus = "grading"
         if backup:
             check_backup(load, postgres)
     load.check()
-    for kind in kinds:
-        during = ", ".join(f"{n} during {phase}" for (k, phase), n in landed.items() if k == kind)
-        print(f"  {kind}: {during}")
     repeated = sum(person.balancer.repeated_posts for person in load.people.values())
+    reading, passback = load.jobs.values()
     print(
-        f"  {count} faults landed, of {tries} caused; {repeated} POSTs repeated. "
-        f"{len(load.grades)} grades, {len(load.releases)} releases and {len(load.uploads)} "
-        f"uploads: none lost, doubled or half imported, and every job finished "
-        f"({time.monotonic() - started:.0f} s)",
+        f"  {sum(shares.values())} faults landed. None lost or doubled of {len(load.uploads)} "
+        f"uploads, {len(load.grades)} grades, {len(load.releases)} releases, "
+        f"{len(reading.texts)} readings, {passback.arrived} scores passed back and "
+        f"{len(load.requests.decided)} requests, and every job finished.\n"
+        f"  {repeated} POSTs were repeated, and {reading.calls - len(reading.texts)} answers "
+        "were sent to the reader again because its reply had not been stored.",
         flush=True,
     )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=52, help="a quarter of them on SQLite")
-    databases = ["postgres", "sqlite"]
-    parser.add_argument("--parts", nargs="+", choices=databases, default=databases)
+    parser.add_argument("--faults", type=int, default=200, help="shared out over the rows")
+    parser.add_argument("--parts", nargs="+", choices=list(PLAN), default=list(PLAN))
+    parser.add_argument("--phases", nargs="+", choices=PHASES, default=PHASES)
     parser.add_argument("--backup", action=argparse.BooleanOptionalAction, default=True)
     args = parser.parse_args()
-    on_sqlite = args.faults // 4
+    rows = [
+        (part, kind, phase)
+        for part in args.parts
+        for kind, phases in PLAN[part].items()
+        for phase in phases
+        if phase in args.phases
+    ]
+    counts, started = (
+        Counter(itertools.islice(itertools.cycle(rows), args.faults)),
+        time.monotonic(),
+    )
+    # As the command does, which is too late for a process that has loaded NumPy already.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with Postgres.started(fsync=True) as postgres:
-        if "postgres" in args.parts:
-            print("Postgres, two web replicas and two workers", flush=True)
-            kinds = ["kill_web", "kill_worker", "restart_postgres"]
-            with Cluster.started(postgres) as cluster:
-                drill(cluster, postgres, kinds, args.faults - on_sqlite, args.backup)
-        if "sqlite" in args.parts:
-            with sqlite_on_a_small_disk() as cluster:
-                disk = "a tmpfs" if cluster.webs[0].folder.is_mount() else "a file size limit"
-                print(f"SQLite, one process; the full disk is {disk}", flush=True)
-                kinds = ["fill_disk", "kill_web"]
-                drill(cluster, postgres, kinds, on_sqlite, args.backup)
+        for part in args.parts:
+            shares = {row[1:]: count for row, count in counts.items() if row[0] == part}
+            with (
+                StandIn() as reader,
+                Platform.running(None) as platform,
+                service(part, postgres, reader) as cluster,
+            ):
+                drill(cluster, postgres, (reader, platform), shares, args.backup)
+    print(f"{args.faults} faults in {time.monotonic() - started:.0f} s")
+
+
+@contextmanager
+def service(part, postgres, reader):
+    def adapt(process):
+        process.fork = Forked
+        process.environment |= {"MARKBOUND_READER_URL": reader.url, "MARKBOUND_READER_MODEL": "any"}
+
+    if part == "postgres":
+        print("Postgres, two web replicas and two workers", flush=True)
+        with Cluster.started(postgres, adapt=adapt) as cluster:
+            yield cluster
+    else:
+        with sqlite_on_a_small_disk(adapt=adapt) as cluster:
+            disk = "a tmpfs" if cluster.webs[0].folder.is_mount() else "a file size limit"
+            print(f"SQLite, one process; the full disk is {disk}", flush=True)
+            yield cluster
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ class Cluster:
 
     @classmethod
     @contextmanager
-    def started(cls, postgres, encoder="none", workers=2):
+    def started(cls, postgres, encoder="none", workers=2, adapt=lambda process: None):
         """Two web replicas and the workers, all started at once on an empty database."""
         with ExitStack() as stack:
             folder = stack.enter_context(tempfile.TemporaryDirectory())
@@ -77,6 +77,7 @@ class Cluster:
                 [Worker(folder, url, encoder) for _ in range(workers)],
             )
             for process in cluster.processes:
+                adapt(process)
                 process.launch()
                 stack.callback(process.kill)
             cluster.wait_until_ready()

@@ -9,6 +9,10 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from app.jobs import CHUNKS
+from app.lti.exchange import EXCHANGE
+from app.readers.language_model import READ
+from app.uploads.preparing import PREPARE
 from tests.support.cluster import Cluster, wait_for
 from tests.support.load import query, unfinished_work
 from tests.support.server import Server
@@ -16,11 +20,9 @@ from tests.support.server import Server
 DISK_MEGABYTES = 512
 AIM_SECONDS, FULL_SECONDS = 60, 10
 TRIES = 10
-JOB_INTERRUPTED = (
-    "being automatically retried",
-    "Database connection failed",
-    "is not queued yet",
-)
+WORKFLOWS = {"upload": (PREPARE, CHUNKS), "reading": (READ,), "passback": (EXCHANGE,)}
+CALLING_OUT = ("reading", "passback")
+"""Phases whose work is a job's calls to a stand-in. The others' is their own POSTs."""
 
 
 class Faults:
@@ -30,78 +32,90 @@ class Faults:
 
     def land(self, fault, phase):
         """Repeat `fault` until it interrupts `phase`, and return how often that took."""
+        self.load.focus = phase
         for tries in range(1, TRIES + 1):
             self.load.raise_errors()
+            self.cluster.wait_until_ready()
             if fault(phase):
                 return tries
         raise AssertionError(f"{fault.__name__} never landed during {phase}.")
 
     def kill_web(self, phase):
-        balancer = self.load.people[phase].balancer
-        for web in self.cluster.webs:
-            web.wait_until_ready()
-        victim = self._aim(phase)
-        before = balancer.repeated_posts
+        victim, is_interrupted = self._aim(phase)
         victim.kill()
         victim.launch()
-        return wait_for(lambda: balancer.repeated_posts > before, 1)
+        return wait_for(is_interrupted, 1)
 
-    def kill_worker(self, _phase):
-        """Only uploads need workers. The new process has a new id, so the old never comes back."""
-        for worker in self.cluster.workers:
-            worker.wait_until_ready()
-        settings, by_id = self.load.settings, {w.executor_id(): w for w in self.cluster.workers}
-        busy = wait_for(lambda: sorted(by_id.keys() & set(unfinished_work(settings))), every=0.1)
-        time.sleep(self.rng.uniform(0, 1))
-        by_id[victim := self.rng.choice(busy)].kill()
-        left_work = victim in unfinished_work(settings)
+    def kill_worker(self, phase):
+        """The new process has a new id, so the old never comes back."""
+        by_id = {worker.executor_id(): worker for worker in self.cluster.workers}
+
+        def busy():
+            return sorted(by_id.keys() & {*unfinished_work(self.load.settings, *WORKFLOWS[phase])})
+
+        is_interrupted = self._aim(phase)[1] if phase in CALLING_OUT else lambda: True
+        victim = self.rng.choice(wait_for(busy, every=0.1))
+        time.sleep(self.rng.uniform(0, phase == "upload"))
+        by_id[victim].kill()
+        landed = victim in busy() and is_interrupted()
         by_id[victim].launch()
-        assert wait_for(lambda: victim not in unfinished_work(settings), every=0.2), "No takeover."
-        return left_work
+        is_taken_over = wait_for(
+            lambda: victim not in unfinished_work(self.load.settings), every=0.2
+        )
+        assert is_taken_over, "No takeover."
+        return landed
 
     def restart_postgres(self, phase):
-        self.cluster.wait_until_ready()
-        if phase == "upload":
-            wait_for(lambda: unfinished_work(self.load.settings), every=0.1)
-        else:
-            self._aim(phase)
-        before = self._interruptions(phase)
+        _, is_interrupted = self._aim(phase)
         self.postgres.stop(self.rng.choice(["immediate", "fast"]))
-        time.sleep(0.5)
+        landed = wait_for(is_interrupted, 1)
         self.postgres.start()
-        return self._interruptions(phase) > before
+        self._let_recover(phase)
+        return landed
 
     def fill_disk(self, phase):
-        self.cluster.wait_until_ready()
-        before = self._interruptions(phase)
+        _, is_interrupted = self._aim(phase)
         with _full_disk(self.cluster.webs[0]):
-            landed = wait_for(lambda: self._interruptions(phase) > before, FULL_SECONDS, every=0.2)
-        # Or the next fault would meet people who are still repeating their calls.
-        grades, releases = len(self.load.grades), len(self.load.releases)
-        wait_for(lambda: len(self.load.releases) > releases and len(self.load.grades) > grades + 1)
+            # Such a job writes after each call, and so has met the full disk if it hasn't ended.
+            time.sleep(phase in CALLING_OUT)
+            landed = wait_for(is_interrupted, 0.1 if phase in CALLING_OUT else FULL_SECONDS)
+        self._let_recover(phase)
         return landed
 
     def _aim(self, phase):
-        """The replica that is in the middle of one of the phase's POSTs."""
-        balancer = self.load.people[phase].balancer
+        """Waits until the phase is at work. Returns a replica, and a test of its interruption."""
+        load, first = self.load, self.cluster.webs[0]
+        if phase in CALLING_OUT:
+            job = load.jobs[phase]
+            calls = job.calls
+            wait_for(lambda: job.calls > calls and job.is_midway(), AIM_SECONDS, every=0.01)
+            load.raise_errors()
+            # Spread over the job, so that some faults come near its end.
+            time.sleep(self.rng.uniform(0, 0.7))
+            rounds = job.is_midway() and load.rounds[phase] + 1
+            return first, lambda: job.is_midway() and load.rounds[phase] + 1 == rounds
+        balancer = load.people[phase].balancer
         victim = wait_for(lambda: balancer.posting_to, AIM_SECONDS, every=0.002)
-        self.load.raise_errors()
+        load.raise_errors()
+        before = balancer.repeated_posts
         # Spread over the call, so that some faults come between its commit and its reply.
-        time.sleep(self.rng.uniform(0, 0.3 if phase == "upload" else 0.015))
-        return victim or self.cluster.webs[0]
+        time.sleep(self.rng.uniform(0, 2 if phase == "upload" else 0.015))
+        return victim or first, lambda: balancer.repeated_posts > before
 
-    def _interruptions(self, phase):
-        signs = JOB_INTERRUPTED if phase == "upload" else ()
-        jobs = sum(map(self.cluster.count_in_logs, signs))
-        return self.load.people[phase].balancer.repeated_posts + jobs
+    def _let_recover(self, phase):
+        """Or the next fault would meet someone who is still repeating a call."""
+        if phase not in CALLING_OUT:
+            rounds = self.load.rounds[phase]
+            wait_for(lambda: self.load.raise_errors() or self.load.rounds[phase] > rounds)
 
 
 @contextmanager
-def sqlite_on_a_small_disk(mount=True):
+def sqlite_on_a_small_disk(mount=True, adapt=lambda process: None):
     """One `markbound serve`, with its data on a tmpfs where this user may mount one."""
     with tempfile.TemporaryDirectory() as folder:
         server = Server(disk := Path(folder, "disk"))
         server.log = Path(folder, "log")
+        adapt(server)
         if mount:
             options = f"size={DISK_MEGABYTES}m"
             subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", disk], check=False)

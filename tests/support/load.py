@@ -1,7 +1,8 @@
-"""People who upload, grade and release without pause, and note all that was acknowledged."""
+"""People who upload, grade and release round after round, and note all that was acknowledged."""
 
 import random
 import threading
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -13,7 +14,8 @@ from app.uploads.demo import demo_rows
 from tests.support.api import body, long_csv
 from tests.support.cluster import wait_for
 
-PHASES = ("upload", "grading", "release")
+BETWEEN_ROUNDS = {"upload": 60}
+"""Seconds, or else 5, for those whom no fault is aimed at just now."""
 STUDENTS, PROMPTS, IMPORTED_GRADES = 7_000, 3, 30
 """Of each upload: enough for its parts, and its marking, to go through the queue."""
 
@@ -40,23 +42,27 @@ def query(url, statement):
         return [tuple(row) for row in connection.execute(text(statement))]
 
 
-def unfinished_work(settings):
-    """The executor's id, or None, for each workflow that is running or waiting."""
+def unfinished_work(settings, *names):
+    """The executor's id, or None, of each workflow (of `names`) that is running or waiting."""
     url = make_url(system_database(settings))
     table = "workflow_status" if url.get_backend_name() == "sqlite" else "dbos.workflow_status"
     running = "CASE status WHEN 'PENDING' THEN executor_id END"
-    found = query(url, f"SELECT {running} FROM {table} WHERE status IN ('ENQUEUED', 'PENDING')")
-    return [executor_id for (executor_id,) in found]
+    unfinished = f"SELECT name, {running} FROM {table} WHERE status IN ('ENQUEUED', 'PENDING')"
+    return [executor for name, executor in query(url, unfinished) if name in names or not names]
 
 
 class Load:
     def __init__(self, cluster):
         self.cluster, self.settings = cluster, cluster.webs[0].settings
-        self.client = cluster.webs[0].account().client
+        self.account = cluster.webs[0].account(admin=True)
+        self.client = self.account.client
         self.api = cluster.api(self.client, patient=True)
-        self.people = {phase: cluster.api(self.client, patient=True) for phase in PHASES}
+        self.people = defaultdict(lambda: cluster.api(self.client, patient=True))
+        self.phases = {"upload": self._upload, "grading": self._grade, "release": self._release}
+        self.focus, self.rounds, self.card = None, Counter(), None
         self.graded_exam = self.api.upload(answers(1_000, variants=1_000), levels="0,1,2")
         self.released_exam = self.add_exam(answers(100, scored=30, variants=100))
+        self.released_score = self.api.scores(self.released_exam)[0]
         self.uploads, self.grades, self.releases = [], [], []
         self.stopping = threading.Event()
 
@@ -65,8 +71,8 @@ class Load:
 
     @contextmanager
     def running(self):
-        with ThreadPoolExecutor(len(PHASES)) as threads:
-            self.runs = [threads.submit(run) for run in (self._upload, self._grade, self._release)]
+        with ThreadPoolExecutor(len(self.phases)) as threads:
+            self.runs = [threads.submit(self._repeat, phase) for phase in self.phases]
             try:
                 yield
             finally:
@@ -78,39 +84,39 @@ class Load:
             if wait or run.done():
                 run.result()
 
-    def _upload(self):
-        api = self.people["upload"]
+    def _repeat(self, phase):
+        while not self.stopping.is_set():
+            self.phases[phase](self.people[phase])
+            self.rounds[phase] += 1
+            rest = BETWEEN_ROUNDS.get(phase, 5)
+            wait_for(lambda: self.focus in (None, phase) or self.stopping.is_set(), rest)
+
+    def _upload(self, api):
         form = {"name": "Big", "levels": "0,1,2", "score_column": "score"}
-        while not self.stopping.is_set():
-            exam = body(api.client.post("/exams", files={"file": big_file()}, data=form))
-            self.uploads.append(exam["id"])
+        exam = body(api.client.post("/exams", files={"file": big_file()}, data=form))
+        self.uploads.append(exam["id"])
 
-            def prepared(path=f"/exams/{exam['id']}"):
-                found = api.get(path)
-                return found["status"] != "preparing" and found
+        def prepared(path=f"/exams/{exam['id']}"):
+            found = api.get(path)
+            return found["status"] != "preparing" and found
 
-            exam = wait_for(prepared, every=0.2)
-            assert exam and exam["status"] == "ready", ("The job did not finish.", exam)
-            counts = [exam["students"], *(prompt["responses"] for prompt in exam["prompts"])]
-            assert counts == [STUDENTS] * (1 + PROMPTS), ("The exam is half imported.", exam)
+        exam = wait_for(prepared, every=0.2)
+        assert exam and exam["status"] == "ready", ("The job did not finish.", exam)
+        counts = [exam["students"], *(prompt["responses"] for prompt in exam["prompts"])]
+        assert counts == [STUDENTS] * (1 + PROMPTS), ("The exam is half imported.", exam)
 
-    def _grade(self):
-        api, (prompt,) = self.people["grading"], self.graded_exam["prompts"]
-        card = None
-        while not self.stopping.is_set():
-            card = api.get(f"/prompts/{prompt['id']}/next") or card
-            # Here, so that the grade is what meets a disk that has filled up.
-            self.stopping.wait(0.2)
-            self.grades.append(api.grade(card, len(card["text"]) % 3))
+    def _grade(self, api):
+        (prompt,) = self.graded_exam["prompts"]
+        self.card = api.get(f"/prompts/{prompt['id']}/next") or self.card
+        # Here, so that the grade is what meets a disk that has filled up.
+        self.stopping.wait(0.2)
+        self.grades.append(api.grade(self.card, len(self.card["text"]) % 3))
 
-    def _release(self):
-        api, exam = self.people["release"], self.released_exam
-        score = api.scores(exam)[0]
-        while not self.stopping.is_set():
-            # By another client, so that only releases count as this phase's calls.
-            self.grades.append(self.api.grade(score, len(self.releases) % 3))
-            self.stopping.wait(0.3)
-            self.releases.append(api.post(f"/exams/{exam['id']}/releases")["number"])
+    def _release(self, api):
+        # By another client, so that only releases count as this phase's calls.
+        self.grades.append(self.api.grade(self.released_score, len(self.releases) % 3))
+        self.stopping.wait(0.3)
+        self.releases.append(api.post(f"/exams/{self.released_exam['id']}/releases")["number"])
 
     def acknowledged_grades(self):
         return sorted((int(g["id"]), int(g["response"]), int(g["points"])) for g in self.grades)

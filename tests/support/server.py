@@ -40,6 +40,9 @@ class Account(NamedTuple):
 class Process:
     """A `markbound` command that runs until it is stopped."""
 
+    fork = None
+    """Starts it in another way than by its command."""
+
     def __init__(self, data_dir, database_url=None, encoder="none", command=None, options=()):
         self.folder = Path(data_dir)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -67,6 +70,10 @@ class Process:
     def launch(self):
         with self.log.open("a") as log:
             self.log_start = log.tell()
+            if self.fork:
+                arguments = [*self.arguments(), *self.options]
+                self.process = self.fork(arguments, self.environment, self.folder, self.log)
+                return
             self.process = subprocess.Popen(
                 [self.command, *self.arguments(), *self.options],
                 env=self.environment,
