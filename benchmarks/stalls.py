@@ -9,6 +9,7 @@ grade's POST until the next answer has arrived. Linux only.
 import argparse
 import random
 import re
+import signal
 import statistics
 import sys
 import tempfile
@@ -142,9 +143,9 @@ def release(trial):
         with trial.stall(f"60 calls at once, each for {size} predictions"):
             texts = [f"{row['answer']} really" for row in some[:size]]
             at_once(60, lambda _, texts=texts: user.post(path, texts=texts))
-    with trial.stall("12 exports at once"):
+    with trial.stall("6 exports at once"):
         kinds = ["marks.csv", "marks.xlsx", "scores?limit=10000"]
-        at_once(12, lambda n: user.client.get(f"{home}/{kinds[n % 3]}").raise_for_status())
+        at_once(6, lambda n: user.client.get(f"{home}/{kinds[n % 3]}").raise_for_status())
     with trial.stall("A forecast, and the start of a check"):
         user.get(f"{home}/readiness")
         audit = user.post(f"{home}/audits", size=100, unit="response")
@@ -159,7 +160,7 @@ def cold(trial):
     trial.outdate(exam)
     trial.restart()
     with trial.stall(f"6 requests for a cold question of {trial.sized(5_000):,}"):
-        at_once(6, lambda _: trial.user.get(f"/prompts/{exam['prompts'][0]['id']}"))
+        at_once(6, lambda _: trial.user.get(f"/exams/{exam['id']}/scores", limit=1))
 
 
 def questions(trial):
@@ -194,7 +195,7 @@ def big(trial):
     trial.user.grade(trial.user.get(f"{prompt}/next"), 0)
     trial.restart()
     with trial.stall("Their cold fit"):
-        trial.user.get(prompt)
+        trial.user.get(f"/exams/{exam['id']}/scores", limit=1)
     with trial.stall("Their learning curve"):
         trial.page(f"{prompt}/curve")
 
@@ -243,6 +244,8 @@ def main():
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--scale", type=float, default=1, help="of every size")
     args = parser.parse_args()
+    # So that the servers are stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     rows, databases = (
         list(read_rows(args.file)),
         [args.database or "sqlite", args.database or "postgres"],

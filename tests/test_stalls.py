@@ -6,7 +6,7 @@ from threading import Event, Semaphore
 import anyio
 import numpy as np
 import pytest
-from sqlalchemy import select
+from sqlalchemy import event, select
 
 from app import caching, turns
 from app.db import is_writing, patiently, step_out, writing
@@ -17,6 +17,7 @@ from tests.support.api import body, long_csv
 from tests.support.site import DEMO_TRUTH, on_one_database
 
 PATIENCE = 30
+PREDICTED = ("student", "prompt", "answer", "predicted")
 
 
 def counting(monkeypatch, owner, name):
@@ -152,8 +153,8 @@ def test_whoever_waits_for_a_build_leaves_their_turn_to_its_builder(site):
         with turns.one_at_a_time(db, "model"):
             waiter = threads.submit(wait_for_it)
             assert has_turn.wait(PATIENCE)
-            assert lane._free.acquire(timeout=PATIENCE)
-            lane._free.release()
+            assert lane._line.join().wait(PATIENCE)
+            lane._line.leave()
         assert waiter.result()
 
 
@@ -201,10 +202,35 @@ def test_an_erasure_empties_the_cache_only_where_the_student_was(site, teacher, 
 def test_a_table_of_nine_values_a_section_gives_grades_and_a_review(teacher, sections):
     names = [f"Q{n}" for n in range(sections)]
     rows = [(f"s{points}", name, "", points) for points in range(9) for name in names]
-    file = long_csv(rows, ("student", "prompt", "answer", "predicted"))
+    file = long_csv(rows, PREDICTED)
     exam = teacher.upload(file, predicted_column="predicted")
     table = long_csv([(*[n] * sections, f"G{n}") for n in range(9)], (*names, "grade"))
     home = f"/exams/{exam['id']}"
     body(teacher.client.put(f"{home}/overall/table", files={"file": table}))
     assert [one["band"] for one in teacher.items(f"{home}/totals")] == [f"G{n}" for n in range(9)]
     assert teacher.get(f"{home}/review/next")
+
+
+@on_one_database
+@pytest.mark.parametrize("header", [("student", "prompt", "answer"), PREDICTED])
+def test_many_small_questions_need_no_model_and_few_queries_in_one_lock(
+    site, teacher, monkeypatch, header
+):
+    pools, in_lock = counting(monkeypatch, learner, "Pool"), []
+    event.listen(site.app.state.engine, "begin", lambda _: in_lock.append(0))
+
+    @event.listens_for(site.app.state.engine, "before_execute")
+    def count(connection, *_):
+        if connection.get_execution_options().get("writes"):
+            in_lock[-1] += 1
+
+    def most_in_one_transaction(questions):
+        rows = [(s, f"Q{n}", f"answer {s}", s % 2) for s in range(3) for n in range(questions)]
+        options = {"predicted_column": "predicted"} if header is PREDICTED else {}
+        exam = teacher.upload(long_csv([row[: len(header)] for row in rows], header), **options)
+        in_lock.clear()
+        teacher.get(f"/exams/{exam['id']}/scores", limit=1)
+        return max(in_lock)
+
+    assert most_in_one_transaction(3) >= most_in_one_transaction(12)
+    assert not pools

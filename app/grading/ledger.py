@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from app.errors import NotFound, Refusal
@@ -167,6 +167,9 @@ def append(db: Session, rows: Sequence[Row]) -> None:
 
 def hand_over(db: Session, prompt: Prompt, student_id: int) -> None:
     """Before a student is erased: the grades for a text that another wrote too stay theirs."""
+    theirs = select(Response.id).filter_by(prompt_id=prompt.id, student_id=student_id)
+    if not db.scalar(select(exists().where(Grade.response_id.in_(theirs)))):
+        return
     written = select(Response.id, Response.student_id, Response.text).filter_by(prompt_id=prompt.id)
     heirs, leaving = {}, {}
     # The last of each text stands: the first of those that have not been replaced.

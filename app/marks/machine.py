@@ -29,11 +29,11 @@ from app.marks.sheets import AMENDED, MadeBy, Sheet, load_sheet, store_sheet, st
 from app.points import to_units
 from app.scoring.arrays import MACHINE, NO_LEVEL, Flags, Ints, Source
 from app.scoring.learner.forecast import forecast
-from app.scoring.learner.model import Model, Prediction, fit
+from app.scoring.learner.model import MIN_GRADES, Model, Prediction, fit
 from app.scoring.learner.pool import EVERY_ROW, Rows
 from app.scoring.learner.ticks import Ticked, Ticker
 from app.tables import random_stamp
-from app.turns import LONG, one_at_a_time
+from app.turns import LONG, one_at_a_time, pass_turn
 
 
 def sheet_of(db: Session, prompt: Prompt) -> Sheet:
@@ -43,6 +43,7 @@ def sheet_of(db: Session, prompt: Prompt) -> Sheet:
     if not prompt.is_touched:
         # All at once, since a change that needs one sheet mostly needs the exam's.
         step_out(db, ("sheets", exam_id), lambda: live_marks(db, db.get_one(Exam, exam_id)))
+    pass_turn(db)
     hand = hand_marks(db, prompt)
     with one_at_a_time(db, slot):
         return remember(slot, hand.version, lambda: _stored_or_made(db, prompt, hand))
@@ -144,6 +145,8 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
         level[external], source[external] = given, Source.EXTERNAL
         confidence[external], probabilities[external] = chances[given, given], chances[given]
         waiting &= ~external
+    # No model marks with fewer, and making one for each of 2,000 new questions takes long.
+    waiting &= max(len(hand.taught_rows), len(hand.taught_ticks)) >= MIN_GRADES
 
     expected, model_key, made_by = None, hand.model_key, None
     flags = np.zeros(len(level), np.uint8)

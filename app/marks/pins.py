@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from app.arrays import pack, unpack
 from app.exams.cohort import Cohort
 from app.exams.models import Exam, Prompt
 from app.exams.overall import OverallRule
+from app.exams.service import prompts_of
 from app.marks.exam_marks import ExamMarks, fingerprint
 from app.marks.hand_marks import hand_marks
 from app.marks.machine import live_marks
@@ -23,7 +24,7 @@ from app.tables import random_stamp
 
 
 def pin(db: Session, exam: Exam, kind: FreezeKind, only_prompt_id: int | None = None) -> Freeze:
-    marks = live_marks(db, exam)
+    prompts, marks = prompts_of(db, exam), live_marks(db, exam)
     freeze = Freeze(
         exam_id=exam.id,
         kind=kind,
@@ -34,11 +35,18 @@ def pin(db: Session, exam: Exam, kind: FreezeKind, only_prompt_id: int | None = 
     )
     db.add(freeze)
     db.flush()
-    for sheet in marks.sheets:
-        sheet_id = stored_id(db, sheet.prompt_id, sheet.version) or store_sheet(db, sheet)
-        taught = len(hand_marks(db, db.get_one(Prompt, sheet.prompt_id)).taught_rows)
-        db.add(FrozenSheet(freeze_id=freeze.id, sheet_id=sheet_id, taught=taught))
-    db.flush()
+    sheets = select(StoredSheet.prompt_id, StoredSheet.version, StoredSheet.id).join(Prompt)
+    ours = db.execute(sheets.where(Prompt.exam_id == exam.id))
+    stored = {(prompt_id, version): sheet_id for prompt_id, version, sheet_id in ours}
+    rows = [
+        {
+            "freeze_id": freeze.id,
+            "sheet_id": stored.get((prompt.id, sheet.version)) or store_sheet(db, sheet),
+            "taught": len(hand_marks(db, prompt).taught_rows),
+        }
+        for prompt, sheet in zip(prompts, marks.sheets, strict=True)
+    ]
+    db.execute(insert(FrozenSheet), rows)
     return freeze
 
 

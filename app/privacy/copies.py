@@ -1,7 +1,7 @@
 """Removes what was copied or computed from a student's data, wherever it has got to."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import CompoundSelect, delete, func, or_, select, union, update
 from sqlalchemy.orm import Session
@@ -97,7 +97,14 @@ def remove_saved_replies(db: Session, exam: Exam, student_id: int) -> None:
     db.execute(delete(SavedReply).where(SavedReply.exam_id == exam.id, theirs))
 
 
-def remove_embeddings(db: Session, texts: Sequence[str]) -> None:
+def digests_in(db: Session, exam: Exam) -> dict[str, bytes]:
+    """By text, for its embedded answers: most of the work of `remove_embeddings`, with no lock."""
+    embedded = select(Prompt.id).where(Prompt.exam_id == exam.id, Prompt.encoder.is_not(None))
+    texts = db.scalars(select(Response.text).where(Response.prompt_id.in_(embedded)))
+    return {text: digest_of(text) for text in set(texts) if text}
+
+
+def remove_embeddings(db: Session, texts: Sequence[str], known: Mapping[str, bytes]) -> None:
     """Call once the responses are gone. Embeddings travel with examples, and outlast them."""
     digests = set(map(digest_of, texts))
     holders = select(Embedding.prompt_id).where(Embedding.digest.in_(digests)).distinct()
@@ -106,7 +113,7 @@ def remove_embeddings(db: Session, texts: Sequence[str]) -> None:
             *db.scalars(select(Response.text).filter_by(prompt_id=prompt_id)),
             *db.scalars(select(Example.text).filter_by(prompt_id=prompt_id)),
         ]
-        unused = digests - {digest_of(text) for text in remaining if text}
+        unused = digests - {known.get(text) or digest_of(text) for text in remaining if text}
         db.execute(
             delete(Embedding).filter_by(prompt_id=prompt_id).where(Embedding.digest.in_(unused))
         )

@@ -1,6 +1,7 @@
 """Erasing one student from one exam, with everything that was derived from their data."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,11 +71,12 @@ def erase(
     db: Session, settings: Settings, caller: Caller, student_id: int, *, end_freeze: bool
 ) -> Exam:
     """Commits, since the files can only be scrubbed afterwards."""
+    digests = copies.digests_in(db, student_for(db, caller, student_id, Can.HANDLE_DATA)[0])
     with writing(db):
         exam, student = student_for(db, caller, student_id, Can.HANDLE_DATA)
         _require_erasable(consequences(db, exam, student), end_freeze)
         remembered = copies.remembered_rows(db, exam, attempts_of(db, student))
-        lines = erase_rows(db, caller, exam, student)
+        lines = erase_rows(db, caller, exam, student, digests)
     forget(remembered)
     try:
         remove_copies_aside(db.get_bind().engine)
@@ -85,13 +87,19 @@ def erase(
     return exam
 
 
-def erase_rows(db: Session, caller: Caller | None, exam: Exam, student: Student) -> list[str]:
+def erase_rows(
+    db: Session,
+    caller: Caller | None,
+    exam: Exam,
+    student: Student,
+    digests: Mapping[str, bytes] = {},
+) -> list[str]:
     """Needs `writing`. Returns the lines for the list of erasures."""
     ids = [attempt.id for attempt in attempts_of(db, student)]
     lines = erased.lines_for(db, select(Student.id).where(Student.id.in_(ids)))
     # The first attempt goes last, since the others refer to it.
     for attempt_id in reversed(ids):
-        _erase(db, exam, attempt_id)
+        _erase(db, exam, attempt_id, digests)
     forget_unmatched(db, exam)
     note(db, caller, Action.STUDENT_ERASED, course_id=exam.course_id, exam_id=exam.id)
     return list(lines)
@@ -107,7 +115,7 @@ def _require_erasable(ahead: Consequences, end_freeze: bool) -> None:
         )
 
 
-def _erase(db: Session, exam: Exam, student_id: int) -> None:
+def _erase(db: Session, exam: Exam, student_id: int, digests: Mapping[str, bytes]) -> None:
     own = db.execute(select(Response.id, Response.text).filter_by(student_id=student_id)).all()
     # Or erasing the students whom a check found wrongly marked would buy a better bound.
     thaw(db, exam, "The machine had to learn again.")
@@ -122,5 +130,5 @@ def _erase(db: Session, exam: Exam, student_id: int) -> None:
         prompt.touch(pool=True)
     db.execute(delete(Student).where(Student.id == student_id))
     exam.cohort_version = random_stamp()
-    copies.remove_embeddings(db, [*copied, *(text for _, text in own if text)])
+    copies.remove_embeddings(db, [*copied, *(text for _, text in own if text)], digests)
     remove_from_pinned(db, exam, student_id, np.array([one.id for one in own], np.int64))

@@ -2,11 +2,13 @@
 
 import logging
 import sqlite3
+import time
 from contextlib import closing
 
+from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.orm import Session
 
-from app.db import is_writing
+from app.db import SQLITE_BUSY_SECONDS, is_writing
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +25,22 @@ def scrub_files(db: Session) -> None:
         cursor = connection.cursor()
         try:
             cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if cursor.fetchall()[0][0]:
+            if not _empty_log(cursor):
                 log.warning("Erased data stays in SQLite's log until a long read has ended.")
         except sqlite3.OperationalError as error:
             log.warning("Erased data stays in unused parts of SQLite's file for now: %s", error)
+
+
+def _empty_log(cursor: DBAPICursor) -> bool:
+    """It keeps writers out while it waits for readers, so it waits a little at a time."""
+    deadline = time.monotonic() + SQLITE_BUSY_SECONDS
+    cursor.execute("PRAGMA busy_timeout = 50")
+    try:
+        while time.monotonic() < deadline:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if not cursor.fetchall()[0][0]:
+                return True
+            time.sleep(0.2)
+        return False
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout = {int(SQLITE_BUSY_SECONDS * 1000)}")

@@ -19,13 +19,12 @@ from app.marks.exam_marks import MissingPoints
 from app.readiness.words import ReadyVerdict
 from app.releases.editions import Edition, stored_verdict, verdict_for
 from app.releases.lines import StudentLine, answer_lines, student_lines
-from app.turns import CALLS, LONG
+from app.turns import BULK, passing_turns
 
 Table = Literal["marks", "totals"]
 Format = Literal["csv", "xlsx"]
 
 UNCHECKED = "No check vouches for the machine’s marks."
-QUICK_ROWS = 2_000
 _OVERALL = ("total", "overall grade", "missing")
 
 
@@ -63,10 +62,11 @@ def export(
         sheet = Sheet(sheet.name, [*sheet.header, "verdict"], rows)
     if format == "csv":
         return Export(
-            f"{name}.csv", CSV_MEDIA_TYPE, CALLS.each(db, csv_chunks(sheet.header, sheet.rows))
+            f"{name}.csv", CSV_MEDIA_TYPE, BULK.each(db, csv_chunks(sheet.header, sheet.rows))
         )
     about = _about(edition, verdict_for(db, caller, edition))
-    with LONG.turn(db, needed=len(edition.marks.table.response) > QUICK_ROWS):
+    sheet = Sheet(sheet.name, sheet.header, passing_turns(db, sheet.rows))
+    with BULK.turn(db):
         return Export(f"{name}.xlsx", XLSX_MEDIA_TYPE, [xlsx_bytes([sheet, about])])
 
 
@@ -78,7 +78,7 @@ def _by_answer(db: Session, edition: Edition, students: Iterable[StudentLine]) -
     has_attempts = len(edition.marks.counting) < edition.marks.table.students
 
     def rows() -> Iterator[list[Cell]]:
-        overall = {line.student.key: _overall(line) for line in students}
+        overall = {line.student.key: _overall(line) for line in passing_turns(db, students)}
         for one in answer_lines(db, edition, np.arange(len(edition.marks.table.response))):
             yield [
                 *(one.student, one.student_name, one.prompt, one.text),

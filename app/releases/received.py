@@ -4,6 +4,12 @@ from typing import BinaryIO
 
 from app.formats import limits
 from app.formats.errors import FileRefused
+from app.formats.limits import MEGABYTE
+
+
+def is_big(size: int | None) -> bool:
+    """Whether a file of so many bytes takes seconds to read."""
+    return (size or 0) > MEGABYTE
 
 
 def contents(file: BinaryIO | None) -> bytes:

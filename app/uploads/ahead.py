@@ -16,6 +16,7 @@ from app.marks.models import Grade
 from app.marks.reading import mark_ahead
 from app.marks.roster import NO_ROW
 from app.scoring.text.twins import twin_key
+from app.turns import BULK
 
 EMBEDDING_CHUNK_SECONDS = 4.0
 MARKS_PER_SECOND = 2_000
@@ -59,4 +60,6 @@ def marking_chunks(db: Session, exam: Exam) -> list[Chunk]:
 
 def mark_prompt(db: Session, prompt_id: int) -> None:
     if prompt := db.get(Prompt, prompt_id, populate_existing=True):
-        mark_ahead(db, [prompt])
+        # A large one takes a long turn of its own.
+        with BULK.turn(db, needed=not hand_marks(db, prompt).roster.is_large):
+            mark_ahead(db, [prompt])

@@ -9,14 +9,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from app.exams.models import Exam, Prompt, Response, Student
+from app.exams.models import Exam, Response, Student
 from app.formats.answers import Answer
-from app.grading.imports import hold_grades
 from app.marks.models import Offer
 from app.tables import now
 from app.uploads.merge_plan import Plan
 from app.uploads.models import Upload
-from app.uploads.rows import Row, insert_rows, response_row
+from app.uploads.rows import Row, hold_grades_of, insert_rows, response_row
 
 Item = TypeVar("Item")
 Who = int | tuple[str, int]
@@ -90,13 +89,7 @@ def take(db: Session, exam: Exam, upload: Upload, step: Step) -> None:
         db.connection().execute(delete(Offer).where(Offer.response_id.in_(step.retired)))
     prompt_ids = {int(at): one for at, one in upload.options["prompts"].items()}
     saved = [*_add_responses(db, exam, prompt_ids, step.arrivals), *step.graded]
-    graded = {prompt_ids[answer.question] for answer, _ in saved if answer.score is not None}
-    prompts = {one.id: one for one in db.scalars(select(Prompt).where(Prompt.id.in_(graded)))}
-    given = [
-        (prompts[prompt_ids[a.question]], id, a.score) for a, id in saved if a.score is not None
-    ]
-    at_random = upload.scores_are_random
-    hold_grades(db, exam, given, user_id=upload.user_id, action=upload.version, at_random=at_random)
+    hold_grades_of(db, exam, upload, [(prompt_ids[a.question], one, a.score) for a, one in saved])
 
 
 def _add_responses(

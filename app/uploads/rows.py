@@ -1,16 +1,19 @@
 """What a file's students, questions and answers are stored as."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.exams.models import Prompt
+from app.exams.models import Exam, Prompt
 from app.exams.scales import Scale
 from app.formats.answers import Answer, Question, Student
+from app.grading.imports import hold_grades
 from app.points import from_units, to_units
 from app.tables import Numbered
+from app.uploads.models import Upload
 
 Row = dict[str, Any]
 AutoMarks = dict[str, int | None]
@@ -65,3 +68,16 @@ def insert_rows(db: Session, table: type[Numbered], rows: Sequence[Row]) -> list
     if not rows:
         return []
     return sorted(db.connection().execute(insert(table).returning(table.id), rows).scalars())
+
+
+def hold_grades_of(
+    db: Session, exam: Exam, upload: Upload, scores: Sequence[tuple[int, int, Decimal | None]]
+) -> None:
+    """Each is a prompt's id, a response's, and any points that the file gives it."""
+    graded = Prompt.id.in_({prompt_id for prompt_id, _, points in scores if points is not None})
+    found = db.scalars(select(Prompt).where(graded).execution_options(populate_existing=True))
+    prompts = {prompt.id: prompt for prompt in found}
+    given = [(prompts[at], one, points) for at, one, points in scores if points is not None]
+    # One action for all the parts, since a file's grades are undone together.
+    at_random = upload.scores_are_random
+    hold_grades(db, exam, given, user_id=upload.user_id, action=upload.version, at_random=at_random)

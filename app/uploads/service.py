@@ -155,11 +155,16 @@ def create_exam(db: Session, upload: Upload, draft: Draft) -> Exam:
     db.flush()
     became: dict[str, str] = {}
     maxima: dict[int, Decimal] = {}
+    prompts = {
+        position: new_prompt(exam.id, question, draft.scales[position])
+        for position, question in enumerate(file.questions)
+        if question.taken
+    }
+    db.add_all(prompts.values())
+    db.flush()
     for position, question in enumerate(file.questions):
         target = targets.left_out_as(question.name)
-        if question.taken:
-            db.add(prompt := new_prompt(exam.id, question, draft.scales[position]))
-            db.flush()
+        if prompt := prompts.get(position):
             target = targets.to_prompt(prompt.id)
             maxima |= {} if question.worth is None else {prompt.id: question.worth}
         became[targets.identity(question)] = target

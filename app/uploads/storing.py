@@ -22,7 +22,7 @@ from app.exams.models import Exam, ExamStatus, LateAnswers, Prompt, Response, St
 from app.exams.service import lock_exam, prompts_of
 from app.formats import records
 from app.formats.answers import ReadOptions, read_answers
-from app.grading.imports import apply_in_steps, hold_grades
+from app.grading.imports import apply_in_steps
 from app.grading.models import HeldGrade
 from app.marks.hand_marks import hand_marks
 from app.marks.machine import keep_machine_marks
@@ -33,7 +33,7 @@ from app.tables import random_stamp
 from app.turns import one_at_a_time
 from app.uploads import merge_steps
 from app.uploads.models import Upload, UploadPart
-from app.uploads.rows import auto_marks_of, insert_rows, response_row, student_row
+from app.uploads.rows import auto_marks_of, hold_grades_of, insert_rows, response_row, student_row
 
 ROWS_PER_PART, PROMPTS_PER_STEP = 2_000, 50
 
@@ -115,18 +115,10 @@ def _storer(db: Session, upload: Upload, rows: bytes) -> Callable[[Exam, Upload]
 def _store_answers(
     db: Session, answers: list[records.Answer], student_ids: Ints, exam: Exam, upload: Upload
 ) -> None:
-    prompts = prompts_of(db, exam)
-    prompt_ids = [prompt.id for prompt in prompts]
+    prompt_ids = db.scalars(select(Prompt.id).filter_by(exam_id=exam.id).order_by(Prompt.id)).all()
     rows = [response_row(a, prompt_ids[a.question], int(student_ids[a.student])) for a in answers]
-    response_ids = insert_rows(db, Response, rows)
-    given = [
-        (prompts[answer.question], response_id, answer.score)
-        for answer, response_id in zip(answers, response_ids, strict=True)
-        if answer.score is not None
-    ]
-    # One action for all the parts, since a file's grades are undone together.
-    at_random = upload.scores_are_random
-    hold_grades(db, exam, given, user_id=upload.user_id, action=upload.version, at_random=at_random)
+    saved = zip(answers, insert_rows(db, Response, rows), strict=True)
+    hold_grades_of(db, exam, upload, [(prompt_ids[a.question], one, a.score) for a, one in saved])
 
 
 def finish_exam(

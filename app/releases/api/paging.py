@@ -23,7 +23,7 @@ from app.releases.editions import (
     unreleased_edition,
 )
 from app.scoring.arrays import Ints
-from app.turns import CALLS
+from app.turns import BULK, CALLS
 from app.web.context import Db
 from app.web.fields import Id
 
@@ -58,11 +58,13 @@ class Pager:
         self, which: str, rows_in: Callable[[Edition], Ints], page: Callable[[Window], Page]
     ) -> Page | Response:
         with CALLS.turn(self.db):
-            return self._answer(which, rows_in, page)
+            window = self._window(which, rows_in)
+        if isinstance(window, Response):
+            return window
+        with BULK.turn(self.db):
+            return page(window)
 
-    def _answer(
-        self, which: str, rows_in: Callable[[Edition], Ints], page: Callable[[Window], Page]
-    ) -> Page | Response:
+    def _window(self, which: str, rows_in: Callable[[Edition], Ints]) -> Window | Response:
         db, end, listing = self.db, self.start + min(self.limit, MAX_PAGE), self.listing
         edition = self._pinned(listing) if listing and which == LIVE else self._current(which)
         tag = self.response.headers["ETag"] = self._tag(edition)
@@ -81,7 +83,7 @@ class Pager:
         pin = {"release": edition.which} if edition.release else {"listing": listing}
         following = self.request.url.include_query_params(start=end, **pin)
         has_more = end < len(rows)
-        return page(Window(edition, rows[self.start : end], str(following) if has_more else None))
+        return Window(edition, rows[self.start : end], str(following) if has_more else None)
 
     def _current(self, which: str) -> Edition:
         exam = exam_with(self.db, self.caller, self.exam_id, which)

@@ -18,6 +18,8 @@ from app.formats.errors import quoted
 from app.formats.items import read_items
 from app.formats.records import Question
 from app.points import MAX_LEVELS
+from app.releases.received import is_big
+from app.turns import LONG
 from app.uploads import service
 from app.uploads.api.forms import MULTIPART, FileIn, ItemsIn, ReadingOut
 from app.uploads.following import exam_to_follow
@@ -136,7 +138,8 @@ def _create(
     db: Db, caller: Caller, once: Once, form: NewExamIn | JsonExamIn, options: ReadOptions
 ) -> int:
     course_id = service.course_to_upload_to(db, caller, form.course)
-    draft = service.Draft.of(*form.read())
+    with LONG.turn(db, needed=isinstance(form, FileIn) and is_big(form.file.size)):
+        draft = service.Draft.of(*form.read())
 
     def create() -> ExamOut:
         upload = service.new_upload(db, caller, course_id, form.name, options)

@@ -17,6 +17,8 @@ from app.exams.models import Exam, ExamStatus, Student
 from app.exams.service import exam_for, prompts_of
 from app.formats.answers import Question, ReadOptions
 from app.formats.items import read_items
+from app.releases.received import is_big
+from app.turns import LONG
 from app.uploads import merging
 from app.uploads.api.forms import MULTIPART, FileIn, ItemsIn, ReadingOut
 from app.uploads.late import Incoming, LateOptions, parse_late, read_late
@@ -176,7 +178,8 @@ def _merge(
     # Not yet `ready`: a repeated call gets its reply even while the first one's job runs.
     exam = exam_for(db, caller, exam_id, Can.UPLOAD, ready=False)
     merging.finish_merges(db, exam_id)
-    incoming, scales, file = read(db, exam, sent)
+    with LONG.turn(db, needed=isinstance(sent, FileIn) and is_big(sent.file.size)):
+        incoming, scales, file = read(db, exam, sent)
     merge = merging.Merge(db, caller, exam_id, incoming, scales)
 
     def begin() -> MergeOut:

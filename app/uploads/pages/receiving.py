@@ -16,7 +16,8 @@ from app.formats.answers import ReadOptions, answers_in, parse
 from app.formats.errors import Ambiguous
 from app.formats.limits import MAX_FILE_BYTES
 from app.formats.pasted import Shape, pasted_file
-from app.releases.received import contents
+from app.releases.received import contents, is_big
+from app.turns import LONG
 from app.uploads import demo, service
 from app.uploads.following import exam_to_follow
 from app.uploads.late import LateOptions, parse_late, read_late
@@ -70,10 +71,11 @@ def receive_pasted(
 def _preview(
     request: Request, db: Db, caller: SignedIn, course: int, name: str, files: tuple[bytes, bytes]
 ) -> Response:
-    parsed, read = parse(*files), None
-    # The preview asks about what is ambiguous. Any other fault ends it here, with nothing stored.
-    with suppress(Ambiguous):
-        read = answers_in(parsed, ReadOptions())
+    with LONG.turn(db, needed=is_big(len(files[0]))):
+        parsed, read = parse(*files), None
+        # The preview asks about what is ambiguous. Any other fault ends it, with nothing stored.
+        with suppress(Ambiguous):
+            read = answers_in(parsed, ReadOptions())
     received = service.Received.of(parsed, *files)
     with writing(db):
         upload = service.new_upload(db, caller, course, name, ReadOptions())
@@ -110,9 +112,10 @@ def receive_late(
     grades_file: UploadFile | None = None,
 ) -> Response:
     exam, files = exam_for(db, caller, exam_id, Can.UPLOAD), _contents(file, grades_file)
-    parsed = parse_late(db, exam, *files, LateOptions())
-    with suppress(Ambiguous):
-        read_late(db, exam, parsed, LateOptions())
+    with LONG.turn(db, needed=is_big(file.size)):
+        parsed = parse_late(db, exam, *files, LateOptions())
+        with suppress(Ambiguous):
+            read_late(db, exam, parsed, LateOptions())
     received = service.Received.of(parsed, *files)
     with writing(db):
         exam = exam_for(db, caller, exam_id, Can.UPLOAD)
