@@ -64,6 +64,7 @@ RUNS = [
     (45, "exam_board powergrading.csv"),
     (15, "stalls asap.csv"),
     (30, "faults"),
+    (5, "predictions powergrading.csv"),
     (5, "feed"),
     (5, "feed --postgres"),
     (20, "api_fuzz"),

@@ -12,8 +12,9 @@ from app.db import stop_reading, upsert, writing
 from app.errors import Conflict
 from app.exams.models import Embedding, Exam, LateAnswers, Prompt
 from app.presence import living_workers
-from app.scoring.text.encoder import Embeddings, Encoder, load_encoder
+from app.scoring.text.encoder import Embeddings, Encoder, EncoderUnavailable, load_encoder
 from app.scoring.text.twins import twin_key
+from app.settings import Settings
 
 TEXTS_PER_WRITE, DIGESTS_PER_READ = 200, 5_000
 MOST_TEXTS_WAITED_FOR = 5_000
@@ -22,7 +23,8 @@ VECTOR = np.dtype("<f2")
 
 @cache
 def encoder_named(name: str) -> Encoder:
-    return load_encoder(name)
+    """Under the setting `none`, earlier exams keep one that is on disk, and none is fetched."""
+    return load_encoder(name, download=Settings().encoder != "none")
 
 
 def embeddings_for(db: Session, prompt: Prompt, texts: Sequence[str]) -> Embeddings | None:
@@ -44,6 +46,23 @@ def _is_being_embedded(db: Session, prompt: Prompt) -> bool:
     """Where no worker lives, whoever needs the embeddings makes them."""
     stage = db.scalar(select(Exam.late_answers).filter_by(id=prompt.exam_id))
     return stage is LateAnswers.READING and bool(living_workers(db))
+
+
+def is_embedded(db: Session, prompt: Prompt, texts: Sequence[str]) -> bool:
+    """Whether `embeddings_for` can give them all."""
+    try:
+        if prompt.encoder and unembedded(db, prompt, texts):
+            encoder_named(prompt.encoder)
+    except EncoderUnavailable:
+        return False
+    return True
+
+
+def new_embeddings(prompt: Prompt, texts: Sequence[str]) -> Embeddings | None:
+    """As they would be stored, which they are not. May raise EncoderUnavailable."""
+    if prompt.encoder is None:
+        return None
+    return encoder_named(prompt.encoder).encode([twin_key(text) for text in texts]).astype(VECTOR)
 
 
 def unembedded(db: Session, prompt: Prompt, texts: Sequence[str]) -> list[str]:

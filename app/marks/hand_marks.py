@@ -18,7 +18,7 @@ from app.lazy import cached_property
 from app.marks.capitals import with_former_twins
 from app.marks.models import Grade, Kind, Scope
 from app.marks.resolution import Given, Resolution, resolve
-from app.marks.roster import is_roster_loaded, roster_of
+from app.marks.roster import Roster, is_roster_loaded, roster_of
 from app.scoring.arrays import Ints
 from app.turns import one_at_a_time
 
@@ -32,6 +32,8 @@ class HandMarks(Resolution):
     version: int
     pool_version: int
     readings_version: int | None
+    is_earlier: bool = False
+    """It is as things were before late answers came, and serves only to fit a model."""
 
     @cached_property
     def model_key(self) -> str:
@@ -78,7 +80,7 @@ def hand_marks(db: Session, prompt: Prompt) -> HandMarks:
 
     def load() -> HandMarks:
         return HandMarks(
-            **vars(_resolved(db, prompt, is_kept())),
+            **vars(_resolved(db, prompt, roster_of(db, prompt), is_kept())),
             version=prompt.version,
             pool_version=prompt.pool_version,
             readings_version=prompt.readings_version,
@@ -100,11 +102,14 @@ def _is_slow_to_load(db: Session, prompt: Prompt) -> bool:
     return db.scalar(past_the_few) is not None
 
 
-def hand_marks_as_of(db: Session, prompt: Prompt, grade_id: int) -> Resolution:
+def hand_marks_as_of(
+    db: Session, prompt: Prompt, grade_id: int, roster: Roster | None = None
+) -> Resolution:
     """As they were when that was the newest grade."""
     undo = aliased(Grade)
     undone = exists().where(undo.undoes_id == Grade.id, undo.id <= grade_id)
-    return _resolved(db, prompt, Grade.undoes_id.is_(None) & ~undone & (Grade.id <= grade_id))
+    kept = Grade.undoes_id.is_(None) & ~undone & (Grade.id <= grade_id)
+    return _resolved(db, prompt, roster or roster_of(db, prompt), kept)
 
 
 @lru_cache(maxsize=8)
@@ -119,8 +124,9 @@ def _grades_where(which: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     )
 
 
-def _resolved(db: Session, prompt: Prompt, which: ColumnElement[bool]) -> Resolution:
-    roster = roster_of(db, prompt)
+def _resolved(
+    db: Session, prompt: Prompt, roster: Roster, which: ColumnElement[bool]
+) -> Resolution:
     stored = db.execute(_grades_where(which), {"prompt": prompt.id}).all()
 
     today, rubric = carrier_of(prompt), prompt.rubric

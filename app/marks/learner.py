@@ -7,7 +7,7 @@ from functools import partial
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.caching import recall, remember_slow
+from app.caching import keep, recall, remember_slow
 from app.db import step_out, stop_reading
 from app.exams.models import Prompt, Response
 from app.marks.embeddings import embeddings_for
@@ -56,6 +56,11 @@ def language_sample(db: Session, prompt: Prompt) -> list[str]:
 
 def learner_of(db: Session, prompt: Prompt, hand: HandMarks) -> Learner:
     slot, build = ("learner", prompt.ref), partial(_learner, db, prompt, hand)
+    if hand.is_earlier:
+        # The queue works on today's pool meanwhile, which is about to take this one's slot.
+        found, slot = recall(slot, hand.pool_version), ("earlier learner", prompt.ref)
+        if isinstance(found, Learner):
+            return keep(slot, hand.pool_version, found)
     if recall(slot, hand.pool_version) is None:
         step_out(db, slot, lambda: learner_of(db, prompt, hand))
     return remember_slow(db, slot, hand.pool_version, build, is_long=hand.roster.is_large)

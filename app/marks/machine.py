@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -17,8 +18,11 @@ from app.exams.overall import rule_of
 from app.exams.rubrics import as_array
 from app.exams.scales import listed
 from app.exams.service import lock_exam, prompts_of
+from app.marks.earlier_pools import before_late_answers, carry_pool
+from app.marks.embeddings import embeddings_for, is_embedded
 from app.marks.exam_marks import ExamMarks
 from app.marks.external_marks import evidence_of, external_forecast
+from app.marks.fitted import Fitted
 from app.marks.hand_marks import HandMarks, hand_marks
 from app.marks.holds import holds
 from app.marks.learner import learner_of
@@ -96,6 +100,7 @@ def _same_texts(hand: HandMarks, earlier: Sheet, sources: Sequence[Source]) -> I
 
 def keep_machine_marks(db: Session, prompt: Prompt, model_key: str) -> None:
     """New answers shift the model a little. Its marks stand all the same, until the next grade."""
+    carry_pool(db, prompt, model_key)
     stored = db.execute(
         select(StoredSheet.id, StoredSheet.version)
         .where(StoredSheet.prompt_id == prompt.id, StoredSheet.model_key == model_key)
@@ -172,19 +177,18 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
             model_key = ""
 
     waiting &= roster.row != NO_ROW
-    ticker = ticker_of(db, prompt, hand) if waiting.any() else None
-    waiting &= ~half_judged | bool(ticker)
-    if waiting.any() and (ticker or model_of(db, prompt, hand)).ready:
-        model = model_of(db, prompt, hand)
-        for places, found, rows in _predictions(ticker or model, hand, waiting):
+    fitted = _fitted_for(db, prompt, hand, waiting) if waiting.any() else None
+    waiting &= ~half_judged | bool(fitted and fitted.ticker)
+    if fitted and waiting.any() and fitted.marker.ready:
+        for places, found, rows in _predictions(db, prompt, fitted, hand, waiting):
             level[places], source[places] = found.levels[rows], Source.MODEL
             confidence[places], flags[places] = found.confidence[rows], found.flags[rows]
             probabilities[places] = found.probabilities[rows]
             if isinstance(found, Ticked):
                 ticks[places] = found.ticks[rows]
-        expected = expected or forecast(ticker or model, without=roster.row[keyed])
-        made_by = made_by or MadeBy(model.recipe.label, [*model.evidence], prompt.scale_version)
-        if prompt.encoder and "embeddings" not in model.evidence:
+        expected = expected or forecast(_fitted(db, prompt, hand).marker, without=roster.row[keyed])
+        made_by = made_by or fitted.made_by(prompt.scale_version)
+        if prompt.encoder and "embeddings" not in fitted.model.evidence:
             made_by = replace(made_by, encoder_lost="embeddings" in made_by.evidence)
 
     doubted = confidence[source == Source.EXTERNAL].astype(np.float64)
@@ -213,15 +217,51 @@ def _mark(db: Session, prompt: Prompt, hand: HandMarks) -> Sheet:
     )
 
 
+def _fitted_for(db: Session, prompt: Prompt, hand: HandMarks, waiting: Flags) -> Fitted:
+    """Today's pool has to do where the earlier one can't mark all that wait."""
+    earlier, roster = before_late_answers(db, prompt, hand), hand.roster
+    if earlier is not hand:
+        late = [
+            row
+            for row in np.unique(roster.row[waiting]).tolist()
+            if earlier.roster.row_of(roster.texts[row]) == NO_ROW
+        ]
+        is_begun = np.isin(roster.row[waiting & hand.half_judged], late).any()
+        if is_begun or not is_embedded(db, prompt, [roster.texts[row] for row in late]):
+            earlier = hand
+    return _fitted(db, prompt, earlier)
+
+
+def _fitted(db: Session, prompt: Prompt, hand: HandMarks) -> Fitted:
+    return Fitted(hand, model_of(db, prompt, hand), ticker_of(db, prompt, hand))
+
+
+def marking_model(db: Session, prompt: Prompt, hand: HandMarks) -> Fitted:
+    """The one that would mark an answer that came now."""
+    return _fitted(db, prompt, before_late_answers(db, prompt, hand))
+
+
+def frozen_sheets(db: Session, prompt: Prompt, hand: HandMarks) -> list[Sheet]:
+    """Those whose machine marks a late twin would get, the first before the rest."""
+    followed, is_frozen = _sheets_to_follow(db, prompt, hand)
+    return followed if is_frozen else []
+
+
 def _predictions(
-    marker: Model | Ticker, hand: HandMarks, waiting: Flags
+    db: Session, prompt: Prompt, fitted: Fitted, hand: HandMarks, waiting: Flags
 ) -> Iterator[tuple[Flags, Prediction, Rows]]:
     """Some of the waiting responses, the marks that hold theirs, and where among those."""
-    fresh, begun = waiting & ~hand.half_judged, waiting & hand.half_judged
-    yield fresh, marker.predict(), hand.roster.row[fresh]
-    if isinstance(marker, Ticker) and begun.any():
+    fresh, begun, roster = waiting & ~hand.half_judged, waiting & hand.half_judged, hand.roster
+    if fitted.hand is hand:
+        yield fresh, fitted.marker.predict(), roster.row[fresh]
+    else:
+        rows, among = np.unique(roster.row[fresh], return_inverse=True)
+        texts = [roster.texts[row] for row in rows]
+        yield fresh, fitted.marks(texts, partial(embeddings_for, db, prompt)), among
+    if fitted.ticker and begun.any():
+        rows = np.array([fitted.hand.roster.row_of(roster.texts[row]) for row in roster.row[begun]])
         known = hand.ticks[begun], hand.adjustment[begun]
-        yield begun, marker.complete(hand.roster.row[begun], *known), EVERY_ROW
+        yield begun, fitted.ticker.complete(rows, *known), EVERY_ROW
 
 
 def live_marks(db: Session, exam: Exam) -> ExamMarks:

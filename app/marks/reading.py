@@ -9,8 +9,16 @@ from app.accounts.access import Caller
 from app.exams.models import Exam, Prompt
 from app.marks.blindness import Way, is_blind, refuse_auditor, reveal
 from app.marks.exam_marks import ExamMarks
+from app.marks.fitted import Fitted
 from app.marks.hand_marks import HandMarks, hand_marks
-from app.marks.machine import live_marks, model_of, sheet_of, ticker_of
+from app.marks.machine import (
+    frozen_sheets,
+    live_marks,
+    marking_model,
+    model_of,
+    sheet_of,
+    ticker_of,
+)
 from app.marks.pins import pinned_marks
 from app.marks.progress import PromptProgress, progress_of
 from app.marks.sheets import Sheet
@@ -52,6 +60,12 @@ class PromptMarks:
 
     def model(self, db: Session) -> Model:
         return model_of(db, self.prompt, self.hand)
+
+    def marking_model(self, db: Session) -> Fitted:
+        return marking_model(db, self.prompt, self.hand)
+
+    def frozen_sheets(self, db: Session) -> list[Sheet]:
+        return frozen_sheets(db, self.prompt, self.hand)
 
     def ticker(self, db: Session) -> Ticker | None:
         return ticker_of(db, self.prompt, self.hand)

@@ -2,8 +2,9 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,6 +50,7 @@ class Roster:
     """By the id of any response, replaced ones too: the row of its text, and the place of its
     student's present answer if that is the same text. Either may be missing by now.
     """
+    case_sensitive: bool
 
     @cached_property
     def counts(self) -> Ints:
@@ -68,6 +70,17 @@ class Roster:
     def is_large(self) -> bool:
         """Whether a model of it can take seconds to make: from some 2,000 answers on."""
         return self.nbytes > 1 << 20
+
+    def key_of(self, text: str) -> str:
+        return twin_key(text, case_sensitive=self.case_sensitive)
+
+    def row_of(self, text: str) -> int:
+        """That of its twins, or NO_ROW."""
+        return self._row_by_key.get(self.key_of(text), NO_ROW)
+
+    @cached_property
+    def _row_by_key(self) -> dict[str, int]:
+        return {self.key_of(text): row for row, text in enumerate(self.texts)}
 
     def rows_with(self, responses: Flags) -> Flags:
         """The groups of twins that hold at least one of the flagged responses."""
@@ -98,14 +111,29 @@ def roster_of(db: Session, prompt: Prompt) -> Roster:
     return remember(("roster", prompt.ref), prompt.pool_version, lambda: _load(db, prompt))
 
 
+def roster_as_of(db: Session, prompt: Prompt, last_id: int, replaced: int) -> Roster:
+    """When that was the newest response, and only so many had been replaced."""
+    every = [one for one in _responses(db, prompt) if one.id <= last_id]
+    in_order = sorted((one.replaced_at, one.id) for one in every if one.replaced_at)
+    return _sorted(db, prompt, every, {response_id for _, response_id in in_order[:replaced]})
+
+
 def _load(db: Session, prompt: Prompt) -> Roster:
-    every = db.execute(
+    every = _responses(db, prompt)
+    return _sorted(db, prompt, every, {one.id for one in every if one.replaced_at})
+
+
+def _responses(db: Session, prompt: Prompt) -> Sequence[Any]:
+    return db.execute(
         select(Response.id, Response.student_id, Response.text, Response.predicted)
         .add_columns(Response.replaced_at)
         .where(Response.prompt_id == prompt.id)
         .order_by(Response.id)
     ).all()
-    responses = [one for one in every if one.replaced_at is None]
+
+
+def _sorted(db: Session, prompt: Prompt, every: Sequence[Any], replaced: set[int]) -> Roster:
+    responses = [one for one in every if one.id not in replaced]
     row_of: dict[str | None, int] = {}
     texts: list[str] = []
 
@@ -123,7 +151,7 @@ def _load(db: Session, prompt: Prompt) -> Roster:
 
     whereabouts = {one.id: (rows[place], place) for place, one in enumerate(responses)}
     place_of = {one.student_id: place for place, one in enumerate(responses)}
-    for old in (one for one in every if one.replaced_at):
+    for old in (one for one in every if one.id in replaced):
         key, place = key_of(old.text), place_of.get(old.student_id, NO_PLACE)
         is_same = place != NO_PLACE and key_of(responses[place].text) == key
         whereabouts[old.id] = (row_of.get(key, NO_ROW), place if is_same else NO_PLACE)
@@ -144,6 +172,7 @@ def _load(db: Session, prompt: Prompt) -> Roster:
         example_confirmed=example_confirmed,
         example_ticks=example_ticks,
         whereabouts=whereabouts,
+        case_sensitive=prompt.case_sensitive,
     )
 
 

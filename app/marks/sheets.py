@@ -42,6 +42,12 @@ class MadeBy:
     scale_version: int
     encoder_lost: bool = False
     """Its marks were kept from an earlier sheet, since the embeddings can't be had now."""
+    model: str = ""
+    """The start of its `model_key`. Sheets of the first release have none."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.recipe}/{self.model}".removesuffix("/")
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,37 @@
-"""The marks that new texts would get. Nothing is stored."""
+"""The marks that new texts would get if they were uploaded now. Nothing is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.caching import remember
 from app.db import stop_reading
+from app.errors import Unavailable
 from app.exams.keys import marker_of
-from app.exams.models import Exam, Prompt
-from app.exams.rubrics import Outcome, Rubric, Ticks, as_ticks
+from app.exams.models import Exam, Prompt, Response
+from app.exams.rubrics import Outcome, Ticks, as_array, as_ticks
 from app.exams.scales import Level
-from app.marks.embeddings import encoder_named
+from app.marks.embeddings import new_embeddings
+from app.marks.external_marks import evidence_of
+from app.marks.fitted import Fitted
+from app.marks.models import Grade, Scope
 from app.marks.reading import PromptMarks, prompt_marks_for
-from app.scoring.arrays import NO_LEVEL, Source
+from app.marks.resolution import Given
+from app.marks.roster import NO_ROW
+from app.marks.sheets import Sheet
+from app.scoring.arrays import MACHINE, NO_LEVEL, Source
+from app.scoring.learner.flags import Flag
+from app.scoring.learner.model import Prediction
 from app.scoring.learner.ticks import Ticked
-from app.scoring.text.encoder import Embeddings, EncoderUnavailable
-from app.scoring.text.keys.key import Marker
-from app.scoring.text.twins import twin_key
+from app.scoring.text.encoder import EncoderUnavailable
+from app.turns import CALLS
+
+SURE = 0.8
 
 
 class Predicted(NamedTuple):
@@ -27,85 +39,144 @@ class Predicted(NamedTuple):
     source: Source
     confidence: float | None = None
     outcome: Outcome | None = None
+    flags: int = 0
+    model: str | None = None
 
-    def with_ticks(self, rubric: Rubric | None, ticks: Ticks | None) -> "Predicted":
-        if rubric is None or ticks is None or self.level is None:
-            return self
-        return self._replace(outcome=rubric.outcome(ticks, self.level.points))
+    @property
+    def doubts(self) -> list[str]:
+        """The reasons for a person to look."""
+        if self.level is None:
+            return ["unmarked"]
+        unsure = ["unsure"] if self.confidence is not None and self.confidence < SURE else []
+        return unsure + [str(flag.name).lower() for flag in Flag(self.flags)]
+
+
+class EncoderLost(Unavailable):
+    def __init__(self) -> None:
+        super().__init__(
+            "This prompt’s model needs an encoder that can’t be loaded. The server’s admin can "
+            "restore it, or an owner can go on without it from the question’s page."
+        )
 
 
 def predict(
     db: Session, caller: Caller, exam: Exam, prompt: Prompt, texts: Sequence[str]
 ) -> list[Predicted]:
     """In order. The model sees only what nothing else marks, all at once and twins once."""
-    (marks,) = prompt_marks_for(db, caller, exam, [prompt])
-    keys = [twin_key(text, case_sensitive=prompt.case_sensitive) for text in texts]
-    marker, found, unknown = marker_of(prompt), {"": _blank(prompt)}, {}
-    for key, text in dict(zip(keys, texts, strict=True)).items():
-        if known := found.get(key) or _like_its_twins(marks, key) or _by_key(prompt, marker, text):
-            found[key] = known
-        else:
-            unknown[key] = text
-    if unknown:
-        found.update(zip(unknown, _by_model(db, marks, list(unknown.values())), strict=True))
-    return [found[key] for key in keys]
+    with CALLS.turn(db):
+        (marks,) = prompt_marks_for(db, caller, exam, [prompt])
+        predictor, keys = _Predictor(db, marks), [*map(marks.hand.roster.key_of, texts)]
+        first = dict(zip(reversed(keys), reversed(texts), strict=True))
+        found = {key: one for key, text in first.items() if (one := predictor.settled(text))}
+        if unknown := {key: text for key, text in first.items() if key not in found}:
+            found.update(zip(unknown, predictor.by_model([*unknown.values()]), strict=True))
+        return [found[key] for key in keys]
 
 
-def _blank(prompt: Prompt) -> Predicted:
-    blank, rubric = Predicted(prompt.scale[prompt.blank_level], Source.RULE), prompt.rubric
-    return blank.with_ticks(rubric, rubric.ticks_of([]) if rubric else None)
-
-
-def _by_key(prompt: Prompt, marker: Marker | None, text: str) -> Predicted | None:
-    level = marker.mark(text)[0] if marker else NO_LEVEL
-    return None if level == NO_LEVEL else Predicted(prompt.scale[level], Source.KEY, 1.0)
-
-
-class _Rows(dict[str, int]):
-    """The roster's rows by twin key."""
+class _LostGrades(dict[str, Given]):
+    """By twin key: the grades for texts whose every response has been replaced."""
 
     @property
     def nbytes(self) -> int:
         return sum(len(key) + 100 for key in self)
 
 
-def _like_its_twins(marks: PromptMarks, key: str) -> Predicted | None:
-    prompt, hand = marks.prompt, marks.hand
-    keys = (twin_key(text, case_sensitive=prompt.case_sensitive) for text in hand.roster.texts)
-    rows = remember(
-        ("rows by key", prompt.ref),
-        hand.pool_version,
-        lambda: _Rows({key: row for row, key in enumerate(keys)}),
-    )
-    if key not in rows:
+class _Predictor:
+    """It follows `marks.machine`, which gives these marks once the texts are stored."""
+
+    def __init__(self, db: Session, marks: PromptMarks) -> None:
+        self.db, self.marks, self.prompt, self.hand = db, marks, marks.prompt, marks.hand
+        self.scale, self.rubric = self.prompt.scale, self.prompt.rubric
+        self.key = marker_of(self.prompt)
+        self.lost = remember(("lost grades", self.prompt.ref), self.hand.version, self._lost_grades)
+
+    def settled(self, text: str) -> Predicted | None:
+        """Unless it is left to the model."""
+        roster = self.hand.roster
+        if not (key := roster.key_of(text)):
+            no_ticks = self.rubric.ticks_of([]) if self.rubric else None
+            return self._mark(self.prompt.blank_level, Source.RULE, no_ticks)
+        row = roster.row_of(text)
+        if row != NO_ROW and (twin := self._like_its_twins(row)):
+            return twin
+        grade = self.lost.get(key) or self.hand.of_text.get(row)
+        if grade and grade.level != NO_LEVEL:
+            return self._mark(grade.level, Source.TWIN, grade.ticks)
+        if self.key and not grade and (level := self.key.mark(text)[0]) != NO_LEVEL:
+            return self._mark(level, Source.KEY)._replace(confidence=1.0)
+        return None if row == NO_ROW else self._by_other_system(row)
+
+    def by_model(self, texts: list[str]) -> list[Predicted]:
+        prompt, fitted = self.prompt, self.marks.marking_model(self.db)
+        if not fitted.marker.ready:
+            return [Predicted(None, Source.NONE)] * len(texts)
+        if prompt.encoder and "embeddings" not in fitted.model.evidence:
+            raise EncoderLost
+        stop_reading(self.db)
+        try:
+            return list(self._each(fitted, fitted.marks(texts, partial(new_embeddings, prompt))))
+        except EncoderUnavailable as error:
+            raise EncoderLost from error
+
+    def _like_its_twins(self, row: int) -> Predicted | None:
+        hand, writers = self.hand, self.hand.roster.row == row
+        for place in np.flatnonzero(writers & ~hand.apart)[:1]:
+            return self._as_on(self.marks.sheet, place)
+        # Only an earlier exam has it, or all who wrote it are set apart.
+        ticks = hand.taught_ticks.get(row)
+        for level in hand.taught_levels[hand.taught_rows == row]:
+            return self._mark(level, Source.TWIN, ticks)
+        for sheet in self.marks.frozen_sheets(self.db):
+            theirs = np.isin(sheet.response, hand.roster.response[writers])
+            for place in np.flatnonzero(theirs & np.isin(sheet.source, MACHINE))[:1]:
+                return self._as_on(sheet, place)
+        return self._completed(hand.roster.texts[row], ticks) if ticks else None
+
+    def _completed(self, text: str, ticks: Ticks) -> Predicted:
+        """Of a text that was graded before the rubric gained an item."""
+        fitted = self.marks.marking_model(self.db)
+        if fitted.ticker is None or (row := fitted.hand.roster.row_of(text)) == NO_ROW:
+            return Predicted(None, Source.NONE)
+        known = as_array([ticks], len(ticks)), np.zeros(1, np.int64)
+        return next(self._each(fitted, fitted.ticker.complete(np.array([row]), *known)))
+
+    def _by_other_system(self, row: int) -> Predicted | None:
+        given = self.hand.roster.predicted[self.hand.roster.row == row]
+        for level in given[given != NO_LEVEL][:1]:
+            chances = evidence_of(self.db, self.prompt, self.hand).rows(len(self.scale))
+            return Predicted(self.scale[level], Source.EXTERNAL, float(chances[level, level]))
         return None
-    if len(graded := hand.taught_levels[hand.taught_rows == rows[key]]):
-        twin = Predicted(prompt.scale[graded[0]], Source.TWIN)
-        return twin.with_ticks(prompt.rubric, hand.taught_ticks.get(rows[key]))
-    sheet, twins = marks.sheet, hand.roster.response[(hand.roster.row == rows[key]) & ~hand.apart]
-    for at in np.flatnonzero(np.isin(sheet.response, twins) & (sheet.source == Source.MODEL)):
-        level, outcome = sheet.scale[sheet.level[at]], sheet.outcome(sheet.response[at])
-        return Predicted(level, Source.MODEL, float(sheet.confidence[at]), outcome)
-    return None
 
+    def _lost_grades(self) -> _LostGrades:
+        grades, found = self.hand.grades, _LostGrades()
+        ids = [one.id for one in grades.values() if one.row == NO_ROW and one.scope is Scope.TEXT]
+        texts = select(Grade.id, Response.text).join(Response).where(Grade.id.in_(ids))
+        for grade_id, text in self.db.execute(texts.order_by(Grade.id)) if ids else ():
+            found[self.hand.roster.key_of(text or "")] = grades[grade_id]
+        return found
 
-def _by_model(db: Session, marks: PromptMarks, texts: Sequence[str]) -> list[Predicted]:
-    prompt, model = marks.prompt, marks.ticker(db) or marks.model(db)
-    if not model.ready:
-        return [Predicted(None, Source.NONE)] * len(texts)
-    stop_reading(db)
-    found = model.mark(texts, _embedded(prompt, texts))
-    ticks = map(as_ticks, found.ticks) if isinstance(found, Ticked) else [None] * len(texts)
-    return [
-        Predicted(prompt.scale[level], Source.MODEL, float(sure)).with_ticks(prompt.rubric, ticked)
-        for level, sure, ticked in zip(found.levels, found.confidence, ticks, strict=True)
-    ]
+    def _mark(self, level: int, source: Source, ticks: Ticks | None = None) -> Predicted:
+        points = self.scale[level].points
+        outcome = self.rubric.outcome(ticks, points) if self.rubric and ticks else None
+        return Predicted(self.scale[level], source, outcome=outcome)
 
+    def _each(self, fitted: Fitted, found: Prediction) -> Iterator[Predicted]:
+        name = fitted.made_by(self.prompt.scale_version).name
+        columns = (found.levels.tolist(), found.confidence.tolist(), found.flags.tolist())
+        for at, (level, confidence, flags) in enumerate(zip(*columns, strict=True)):
+            ticks = as_ticks(found.ticks[at]) if isinstance(found, Ticked) else None
+            mark = self._mark(level, Source.MODEL, ticks)
+            yield mark._replace(confidence=confidence, flags=flags, model=name)
 
-def _embedded(prompt: Prompt, texts: Sequence[str]) -> Embeddings | None:
-    if not prompt.encoder:
-        return None
-    try:
-        return encoder_named(prompt.encoder).encode([twin_key(text) for text in texts])
-    except EncoderUnavailable:
-        return None
+    @staticmethod
+    def _as_on(sheet: Sheet, place: int) -> Predicted:
+        source, level = Source(sheet.source[place]), sheet.level[place]
+        made_by = sheet.made_by.name if sheet.made_by else "markbound-1"
+        return Predicted(
+            level=None if level == NO_LEVEL else sheet.scale[level],
+            source=Source.TWIN if source is Source.HUMAN else source,
+            confidence=float(sheet.confidence[place]) if source in MACHINE else None,
+            outcome=sheet.outcome(sheet.response[place]),
+            flags=int(sheet.flags[place]),
+            model=made_by if source is Source.MODEL else None,
+        )

@@ -19,6 +19,7 @@ from app.exams.overall import Quiz, rule_of
 from app.exams.service import exam_for, lock_exam, prompts_of
 from app.grading.freezing import finish_if_graded, set_rule
 from app.jobs import Jobs
+from app.marks.earlier_pools import note_pool
 from app.marks.hand_marks import hand_marks
 from app.marks.holds import holds
 from app.marks.models import Freeze
@@ -82,6 +83,7 @@ class Merge:
         _rescale(db, exam, plan, prompts)
         model_keys = [[prompt.id, hand_marks(db, prompt).model_key] for prompt in reworded]
         for prompt in reworded:
+            note_pool(db, prompt, hand_marks(db, prompt))
             prompt.touch(pool=True)
         is_embedded = any(prompt.encoder for prompt in prompts.values())
         people = plan.enrolment.new or plan.enrolment.updates

@@ -15,6 +15,7 @@ TAGS = {
     "uploads": "Making an exam, and adding responses to it",
     "prompts": "Wording, scales, keys and rubrics",
     "grading": "The teaching queue, grades, comments and flags",
+    "predictions": "Marks for new text",
     "marks": "Scores, the feed of changes, totals and files",
     "students": "One student's record, and regrades",
     "readers": "Evidence from a language model, or from a system of your own",

@@ -1,25 +1,14 @@
-import hashlib
-
-import numpy as np
 import pytest
 
 from app.marks import embeddings
 from app.schema import metadata
-
-
-class HashingEncoder:
-    name = "hashing"
-
-    def encode(self, texts):
-        digests = [hashlib.sha256(text.encode()).digest() for text in texts]
-        vectors = np.array([list(digest) for digest in digests], float).reshape(-1, 32) - 127.5
-        return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16)
+from tests.support.encoders import HashingEncoder
 
 
 @pytest.fixture
 def site(site_with, monkeypatch):
     """It stores embeddings, from an encoder that needs no download."""
-    monkeypatch.setattr(embeddings, "load_encoder", lambda name: HashingEncoder())
+    monkeypatch.setattr(embeddings, "load_encoder", lambda name, download: HashingEncoder())
     yield site_with(encoder=HashingEncoder.name)
     embeddings.encoder_named.cache_clear()
 

@@ -135,10 +135,14 @@ class Model:
         `readings` are of these texts. Only the readers that the model was fitted with count.
         """
         seen = self.pool.see(texts, embeddings)
-        given = {one.reader: one for one in self._for_target(readings, len(texts))}
-        unread = Readings("", np.full(len(texts), NO_LEVEL))
+        return self.mark_seen(seen, self.process.view_of(seen), readings)
+
+    def mark_seen(self, seen: Texts, view: View, readings: Sequence[Readings] = ()) -> Prediction:
+        """Like `mark`, for models that share a pool or a process, and so most of the work."""
+        given = {one.reader: one for one in self._for_target(readings, len(seen.evidence))}
+        unread = Readings("", np.full(len(seen.evidence), NO_LEVEL))
         readers = [given.get(one.reader, unread) for one in self.readers]
-        judged = self._judge(seen, EVERY_ROW, self.process.view_of(seen), readers, thorough=True)
+        judged = self._judge(seen, EVERY_ROW, view, readers, thorough=True)
         return self._prediction(self._whole[0], judged)
 
     def assess(self, rows: Ints) -> Assessment:

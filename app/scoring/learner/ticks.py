@@ -68,7 +68,9 @@ class Ticker:
 
     def mark(self, texts: Sequence[str], embeddings: Embeddings | None = None) -> Ticked:
         """Any texts, in the pool or not."""
-        return self._pooled([one.mark(texts, embeddings) for one in (self.of_totals, *self.items)])
+        seen, models = self.pool.see(texts, embeddings), (self.of_totals, *self.items)
+        views = {process: process.view_of(seen) for process in {one.process for one in models}}
+        return self._pooled([one.mark_seen(seen, views[one.process]) for one in models])
 
     @cached_property
     def _whole(self) -> Ticked:

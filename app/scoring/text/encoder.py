@@ -75,10 +75,11 @@ class TransformerEncoder:
         return pooled / np.float32(max(float(np.linalg.norm(pooled)), 1e-12))
 
 
-def load_encoder(name_or_folder: str, *, threads: int = 1) -> Encoder:
+def load_encoder(name_or_folder: str, *, threads: int = 1, download: bool = True) -> Encoder:
     """The encoder in a folder, else in the local Hugging Face cache, else from the hub."""
     with loading(f"the encoder {name_or_folder}"):
-        return TransformerEncoder(name_or_folder, Transformer(name_or_folder, threads=threads))
+        model = Transformer(name_or_folder, threads=threads, download=download)
+        return TransformerEncoder(name_or_folder, model)
 
 
 @contextmanager

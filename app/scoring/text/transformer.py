@@ -29,12 +29,19 @@ _Network = Callable[[dict[str, Ints]], Singles]
 class Transformer:
     """Safe to share between threads."""
 
-    def __init__(self, name_or_folder: str, *, classifies: bool = False, threads: int = 1) -> None:
+    def __init__(
+        self,
+        name_or_folder: str,
+        *,
+        classifies: bool = False,
+        threads: int = 1,
+        download: bool = True,
+    ) -> None:
         # Both libraries report usage by default, and read these when they are first imported.
         os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
         from tokenizers import Tokenizer
 
-        self._folder, weights = _located(name_or_folder)
+        self._folder, weights = _located(name_or_folder, download)
         self._tokenizer = Tokenizer.from_file(str(self._folder / _TOKENIZER_FILE))
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
@@ -93,7 +100,7 @@ def _torch_network(folder: Path, classifies: bool, threads: int) -> _Network:
     return network
 
 
-def _located(name: str) -> tuple[Path, str]:
+def _located(name: str, download: bool) -> tuple[Path, str]:
     """A folder and the weights in it: the one named, else the hub's cache, else a download."""
     from huggingface_hub import try_to_load_from_cache
 
@@ -105,6 +112,8 @@ def _located(name: str) -> tuple[Path, str]:
         cached = try_to_load_from_cache(name, _TOKENIZER_FILE)
         if isinstance(cached, str) and (weights := _weights_in(Path(cached).parent, usable)):
             return Path(cached).parent, weights
+        if not download:
+            raise FileNotFoundError("it is not on disk, and downloads are turned off")
         if weights := next((file for file in usable if _is_on_hub(name, file)), None):
             folder = _download(name, weights)
     if weights is None:

@@ -1,24 +1,19 @@
-"""A prompt's settings, the reasons for a mark, and marks for new text, over REST."""
+"""A prompt's settings, and the reasons for a mark, over REST."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from app.accounts.auth import TokenHolder
-from app.accounts.idempotency import Once
 from app.accounts.permissions import Can
 from app.db import writing
-from app.errors import Invalid
 from app.exams.models import Prompt
 from app.exams.service import prompt_for, response_for
 from app.grading import scales
 from app.grading.api.scales import LevelBody
 from app.questions.explaining import reasons_for
-from app.questions.predicting import Predicted, predict
 from app.readers.api import SaidOut
 from app.web.context import Db
-from app.web.fields import Id, Listing, Points, Prose
-
-MOST_TEXTS = 1000
+from app.web.fields import Id, Points, Prose
 
 router = APIRouter(tags=["prompts"])
 
@@ -79,31 +74,6 @@ class ReasonsOut(BaseModel):
     items: list[TickOut] = Field(description="One for each of the rubric's.")
 
 
-class TextIn(BaseModel):
-    """One of the two."""
-
-    text: Prose | None = None
-    texts: list[Prose] | None = Field(default=None, max_length=MOST_TEXTS)
-
-
-class PredictionOut(BaseModel):
-    points: Points | None = Field(description="Null while there are too few grades.")
-    source: str = Field(description="`twin`, `rule`, `key`, `model` or `none`.")
-    confidence: float | None = Field(description="The model's own estimate, for its marks.")
-    items: list[Id] | None = Field(description="The rubric items ticked. Null for points alone.")
-    feedback: str = Field(description="The level's text, or which items were met and missed.")
-
-    @classmethod
-    def of(cls, found: Predicted) -> "PredictionOut":
-        return cls(
-            points=found.level.points if found.level else None,
-            source=found.source.name.lower(),
-            confidence=found.confidence,
-            items=found.outcome.ids if found.outcome else None,
-            feedback=str(found.outcome or (found.level.feedback if found.level else "")),
-        )
-
-
 @router.get("/prompts/{prompt_id}")
 def get_prompt(db: Db, caller: TokenHolder, prompt_id: Id) -> PromptDetail:
     """A prompt's wording, model answers and levels."""
@@ -119,24 +89,6 @@ def change_prompt(db: Db, caller: TokenHolder, prompt_id: Id, body: PromptChange
         scales.set_wording(db, exam, prompt, new.text, new.reference, new.case_sensitive)
         scales.set_strategy(prompt, new.strategy)
     return PromptDetail.of(prompt)
-
-
-@router.post("/prompts/{prompt_id}/predictions")
-def score_text(
-    db: Db, caller: TokenHolder, once: Once, prompt_id: Id, body: TextIn
-) -> PredictionOut | Listing[PredictionOut]:
-    """The mark that a new `text` would get, or those of `texts` in order.
-
-    No text is stored, and no audit covers the marks.
-    """
-    exam, prompt = prompt_for(db, caller, prompt_id)
-    if (body.text is None) == (body.texts is None):
-        raise Invalid("Send either `text` or `texts`.")
-    texts = (body.texts or []) if body.text is None else [body.text]
-    items = [PredictionOut.of(one) for one in predict(db, caller, exam, prompt, texts)]
-    if body.texts is None:
-        return once.run(PredictionOut, lambda: items[0])
-    return once.run(Listing[PredictionOut], lambda: Listing[PredictionOut](items=items))
 
 
 @router.get("/responses/{response_id}/explanation")
