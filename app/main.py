@@ -1,6 +1,7 @@
 """Puts the web application together."""
 
 from importlib.metadata import version
+from typing import Literal
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
@@ -25,6 +26,11 @@ from app.web.parameters import refuse_unknown
 from app.web.problems import PROBLEM_TYPE, Problem, handle_problems
 from app.web.rates import RequestRate
 from app.web.reference import DocumentedApp
+
+REFUSAL = {
+    "description": "Why the call was refused.",
+    "content": {PROBLEM_TYPE: {"schema": Problem.model_json_schema()}},
+}
 
 public = APIRouter(include_in_schema=False)
 
@@ -65,19 +71,19 @@ def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> Fa
     keep_tabs_on_refusals(app)
     app.mount("/static", StaticFiles(directory=resource_dir("static")))
     app.include_router(public)
-    for module in domain_modules("pages"):
-        if router := getattr(module, "router", None):
-            app.include_router(router)
-    refusal = {
-        "description": "Why the call was refused.",
-        "content": {PROBLEM_TYPE: {"schema": Problem.model_json_schema()}},
-    }
-    for module in domain_modules("api"):
-        if router := getattr(module, "router", None):
-            app.include_router(
-                router,
-                prefix=API_PREFIX,
-                dependencies=[Depends(_known_parameters)],
-                responses={"4XX": refusal, 503: refusal},
-            )
+    # The API's routes are behind one prefix, so that neither kind of request tries the other's.
+    api = APIRouter(
+        prefix=API_PREFIX,
+        dependencies=[Depends(_known_parameters)],
+        responses={"4XX": REFUSAL, 503: REFUSAL},
+    )
+    _include(api, "api")
+    app.include_router(api)
+    _include(app.router, "pages")
     return app
+
+
+def _include(parent: APIRouter, part: Literal["api", "pages"]) -> None:
+    for module in domain_modules(part):
+        if router := getattr(module, "router", None):
+            parent.include_router(router)

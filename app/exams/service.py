@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, bindparam, func, select
 from sqlalchemy.orm import Session, selectinload
 
 from app.accounts.access import Caller, require, visible_course_ids
@@ -19,13 +19,17 @@ from app.tables import now
 Row = TypeVar("Row")
 LAST_EXAM = "last_exam"
 """In a session's `info`: the id of the exam that was last looked up."""
+# Nearly every request runs these, and building one takes longer than running it.
+_EXAM = select(Exam).filter_by(id=bindparam("id")).execution_options(populate_existing=True)
+_LOCKED_EXAM = _EXAM.with_for_update(key_share=True)
+_PROMPT = select(Prompt).filter_by(id=bindparam("id")).execution_options(populate_existing=True)
+_EXAM_OF_PROMPT = select(Prompt.exam_id).filter_by(id=bindparam("id"))
 
 
 def lock_exam(db: Session, exam_id: int) -> Exam | None:
     """The exam as it is now. Changes to one exam queue here, and so happen one at a time."""
     db.flush()
-    lock = {"key_share": True} if is_writing(db) else None
-    return db.get(Exam, exam_id, populate_existing=True, with_for_update=lock)
+    return db.scalar(_LOCKED_EXAM if is_writing(db) else _EXAM, {"id": exam_id})
 
 
 def exam_for(
@@ -55,9 +59,9 @@ def exam_for(
 def prompt_for(
     db: Session, caller: Caller, prompt_id: int, need: Can = Can.READ
 ) -> tuple[Exam, Prompt]:
-    exam_id = db.scalar(select(Prompt.exam_id).where(Prompt.id == prompt_id))
+    exam_id = db.scalar(_EXAM_OF_PROMPT, {"id": prompt_id})
     exam = exam_for(db, caller, exam_id, need, thing="question")
-    return exam, db.get_one(Prompt, prompt_id, populate_existing=True)
+    return exam, db.execute(_PROMPT, {"id": prompt_id}).scalar_one()
 
 
 def response_for(

@@ -1,8 +1,8 @@
 """Who may see marks at the moment. `reading` asks here before it serves any."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import BigInteger, bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
@@ -32,25 +32,51 @@ class Blindfolded(Conflict):
         )
 
 
+_USER, _EXAM = bindparam("user", type_=BigInteger), bindparam("exam", type_=BigInteger)
+_AUDITED = select(BlindSample.exam_id).join(Auditor).where(Auditor.user_id == _USER)
+_AUDITED = _AUDITED.where(BlindSample.status == SampleStatus.OPEN)
+_FRESH = (FreshSecondMark.exam_id == _EXAM) & (FreshSecondMark.user_id == _USER)
+_VIEW = select(
+    _AUDITED.where(BlindSample.exam_id == _EXAM).exists(),
+    exists().where(
+        Offer.exam_id == _EXAM,
+        Offer.user_id == _USER,
+        Offer.kind == Kind.SECOND,
+        Offer.offered_at > bindparam("since", callable_=lambda: now() - CLAIM_LIFETIME),
+    ),
+    exists().where(_FRESH),
+    exists().where(
+        Viewing.exam_id == _EXAM, Viewing.user_id == _USER, Viewing.way == bindparam("way")
+    ),
+)
+
+
+class _View(NamedTuple):
+    """How someone stands to an exam's marks. Most requests ask, so it is one query."""
+
+    is_blind: bool
+    is_second_marking: bool
+    has_fresh_second_marks: bool
+    is_noted: bool
+
+    @classmethod
+    def of(cls, db: Session, caller: Caller, exam: Exam, way: Way = "viewed") -> "_View":
+        found = db.execute(_VIEW, {"user": caller.id, "exam": exam.id, "way": way}).one()
+        return cls(*map(bool, found))
+
+
 def audited_by(db: Session, caller: Caller) -> list[int]:
     """The ids of the exams in whose open audit the caller is an auditor."""
-    theirs = select(BlindSample.exam_id).join(Auditor).where(Auditor.user_id == caller.id)
-    return list(db.scalars(theirs.where(BlindSample.status == SampleStatus.OPEN)))
+    return list(db.scalars(_AUDITED, {"user": caller.id}))
 
 
 def is_blind(db: Session, caller: Caller, exam: Exam) -> bool:
     """Whether the caller is an auditor of an open audit, and so may see no mark and no result."""
-    return exam.id in audited_by(db, caller)
+    return _View.of(db, caller, exam).is_blind
 
 
 def is_second_marking(db: Session, caller: Caller, exam: Exam) -> bool:
-    holding = exists().where(
-        Offer.exam_id == exam.id,
-        Offer.user_id == caller.id,
-        Offer.kind == Kind.SECOND,
-        Offer.offered_at > now() - CLAIM_LIFETIME,
-    )
-    return bool(db.scalar(select(holding)))
+    return _View.of(db, caller, exam).is_second_marking
 
 
 def refuse_auditor(db: Session, caller: Caller, exam: Exam) -> None:
@@ -61,10 +87,9 @@ def refuse_auditor(db: Session, caller: Caller, exam: Exam) -> None:
 
 def seal_second_marks(db: Session, caller: Caller, exam: Exam) -> None:
     """Once someone could have seen a first mark, no other try at its second would be blind."""
-    theirs = (FreshSecondMark.exam_id == exam.id) & (FreshSecondMark.user_id == caller.id)
-    if db.scalar(select(exists().where(theirs))):
+    if _View.of(db, caller, exam).has_fresh_second_marks:
         with writing(db):
-            db.execute(delete(FreshSecondMark).where(theirs))
+            db.execute(delete(FreshSecondMark).where(_FRESH), {"user": caller.id, "exam": exam.id})
 
 
 def reveal_hand_marks(db: Session, caller: Caller, exam: Exam) -> None:
@@ -79,9 +104,12 @@ def reveal_hand_marks(db: Session, caller: Caller, exam: Exam) -> None:
 
 def reveal(db: Session, caller: Caller, exam: Exam, way: Way = "viewed") -> None:
     """Comes before anything that tells a machine mark. Audit reports mention it."""
-    refuse_auditor(db, caller, exam)
-    reveal_hand_marks(db, caller, exam)
-    if db.get(Viewing, (exam.id, caller.id, way)) is None:
+    view = _View.of(db, caller, exam, way)
+    if view.is_blind:
+        raise Blindfolded
+    if view.is_second_marking or view.has_fresh_second_marks:
+        reveal_hand_marks(db, caller, exam)
+    if not view.is_noted:
         with writing(db):
             viewing = upsert(db, Viewing).values(exam_id=exam.id, user_id=caller.id, way=way)
             db.execute(viewing.on_conflict_do_nothing())

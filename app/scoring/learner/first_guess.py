@@ -23,6 +23,12 @@ class FirstGuess:
         """`of_hints` describes `hints.texts`."""
         self._vocabulary, self._hints, self._of_hints = vocabulary, hints, of_hints
         self._recipe, count = recipe, max(len(vocabulary.answers), 1)
+        self._holders = vocabulary.ngrams["phrases"].texts_holding.astype(np.float64)
+        wanted = of_hints.held["phrases"].by_text.astype(np.float64)
+        if hints.question.strip():
+            # Not 0: where the question offers a choice, a reference has no other words.
+            wanted.data[np.isin(wanted.indices, wanted[[0]].indices)] = recipe.echo
+        self._wanted, self._wanted_sizes = wanted.T.tocsr(), np.maximum(wanted.sum(axis=1), 1e-6)
         self._standards = []
         for likenesses in self._likenesses(vocabulary.answers):
             means = likenesses.sum(axis=1, keepdims=True) / count
@@ -65,7 +71,7 @@ class FirstGuess:
         ngrams, answers = self._vocabulary.ngrams["phrases"], len(self._vocabulary.answers)
         held, own = texts.held["phrases"].by_text, texts.in_class
         others = np.maximum(answers - own, 1)
-        shared = held @ ngrams.texts_holding.astype(np.float64) - own * np.diff(held.indptr)
+        shared = held @ self._holders - own * np.diff(held.indptr)
         usual_size = max(ngrams.by_text.nnz / max(answers, 1), 1)
         near = texts.embeddings @ self._vocabulary.mean_embedding * answers
         near -= own * np.einsum("ij,ij->i", texts.embeddings, texts.embeddings)
@@ -73,10 +79,6 @@ class FirstGuess:
 
     def _to_hints(self, texts: Evidence) -> Floats:
         """Hints by (the share of its wording that is held, nearness) by texts."""
-        wanted = self._of_hints.held["phrases"].by_text.astype(np.float64)
-        if self._hints.question.strip():
-            # Not 0: where the question offers a choice, a reference has no other words.
-            wanted.data[np.isin(wanted.indices, wanted[[0]].indices)] = self._recipe.echo
-        shared = (texts.held["phrases"].by_text @ wanted.T).toarray().T
-        wording = shared / np.maximum(wanted.sum(axis=1), 1e-6)[:, None]
+        shared = (texts.held["phrases"].by_text @ self._wanted).toarray().T
+        wording = shared / self._wanted_sizes[:, None]
         return np.stack([wording, self._of_hints.embeddings @ texts.embeddings.T], axis=1)

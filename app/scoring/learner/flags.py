@@ -55,6 +55,9 @@ class Oddness:
     ) -> None:
         self._vocabulary, self._recipe = vocabulary, recipe
         self._question = of_hints.held["phrases"].by_text[[0]] if hints.question.strip() else None
+        holders = vocabulary.ngrams["phrases"].texts_holding
+        half = 1 + recipe.rare_share * len(vocabulary.answers)
+        self._uses = [n / (n + half) for n in (holders, np.maximum(holders - 1, 0))]
         self._least_usual = -np.inf
         if len(vocabulary.answers) >= _FEWEST_ANSWERS:
             usual = self._usualness(vocabulary.answers)
@@ -74,12 +77,8 @@ class Oddness:
 
     def _usualness(self, texts: Evidence) -> Floats:
         """How widely other answers use its n-grams, plus its cosine to their mean meaning."""
-        holders = self._vocabulary.ngrams["phrases"].texts_holding
         held, mean = texts.held["phrases"], self._vocabulary.mean_embedding
-        half = 1 + self._recipe.rare_share * len(self._vocabulary.answers)
-        used, by_others = (
-            held.by_text @ (n / (n + half)) for n in (holders, np.maximum(holders - 1, 0))
-        )
+        used, by_others = (held.by_text @ use for use in self._uses)
         sizes = np.maximum(held.sizes, 1)
         centrality = texts.embeddings @ mean / max(float(np.linalg.norm(mean)), 1e-6)
         return np.asarray(np.where(texts.in_class, by_others, used) / sizes + centrality)

@@ -26,8 +26,8 @@ class Space(Protocol):
     def column(self, row: int) -> Singles:
         """Every answer's product with one of them."""
 
-    def products(self, rows: Ints, texts: Evidence) -> Singles:
-        """Some answers by `texts`."""
+    def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
+        """Gives some answers' products by texts."""
 
 
 class NgramSpace:
@@ -49,10 +49,11 @@ class NgramSpace:
     def column(self, row: int) -> Singles:
         return self.ngrams.overlap(row, self.weights)
 
-    def products(self, rows: Ints, texts: Evidence) -> Singles:
-        weighted = texts.held[self._kind].by_text.astype(np.float32)
+    def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
+        weighted = self.ngrams.by_text[rows].astype(np.float32)
         weighted.data = self.weights[weighted.indices]
-        return np.asarray((self.ngrams.by_text[rows] @ weighted.T).toarray())
+        by_ngram = weighted.T.tocsr()
+        return lambda texts: np.asarray((texts.held[self._kind].by_text @ by_ngram).toarray().T)
 
 
 class MeaningSpace:
@@ -69,8 +70,9 @@ class MeaningSpace:
     def column(self, row: int) -> Singles:
         return np.asarray(self._vectors @ self._vectors[row])
 
-    def products(self, rows: Ints, texts: Evidence) -> Singles:
-        return self._vectors[rows] @ texts.embeddings.T
+    def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
+        vectors = self._vectors[rows]
+        return lambda texts: vectors @ texts.embeddings.T
 
 
 class Kernel(Protocol):
@@ -200,11 +202,16 @@ class Likeness:
         own = [terms[:, row] for terms in self._terms]
         return self._sum(lambda space: space.column(row), own, self._terms)
 
-    def between(self, rows: Ints, texts: Evidence) -> Singles:
-        """Some answers by `texts`."""
+    def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
+        """Gives some answers' values by texts, at a cost that follows the texts' length."""
         own = [terms[:, rows, None] for terms in self._terms]
-        theirs = [kernel.terms(texts) for _, kernel in self._kernels]
-        return self._sum(lambda space: space.products(rows, texts), own, theirs)
+        products = {space: space.against(rows) for space in dict(self._kernels)}
+
+        def values(texts: Evidence) -> Singles:
+            theirs = [kernel.terms(texts) for _, kernel in self._kernels]
+            return self._sum(lambda space: products[space](texts), own, theirs)
+
+        return values
 
     def ngram_effects(self, row: int, basis: Ints, coefficients: Floats) -> list[Singles]:
         """For phrases, then spelling: what each n-gram adds to `row`'s estimate."""

@@ -104,6 +104,7 @@ class Pool:
             + 330 * len(self)
             + self.own.guesses.nbytes
             + self.vocabulary.nbytes
+            + 36 * len(self.vocabulary.ngrams["phrases"].texts_holding)
             + self.likeness.nbytes
             + self.factors.nbytes
         )

@@ -3,12 +3,13 @@
 So one serves every target: the mark, each step of the scale, each rubric item and each reader.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from app.lazy import cached_property
-from app.scoring.arrays import Floats, Ints, Singles
+from app.scoring.arrays import Flags, Floats, Ints, Singles
 from app.scoring.learner.evidence import Evidence
 from app.scoring.learner.pool import Pool, Rows, Texts
 from app.scoring.learner.regression import (
@@ -74,8 +75,12 @@ class Process:
         return self._view(self.kernel(rows), self.pool.own.diagonal[rows], explained)
 
     def view_of(self, texts: Texts) -> View:
-        kernel = self.pool.likeness.between(self.basis, texts.evidence)
+        kernel = self._against_basis(texts.evidence)
         return self._view(kernel + self.pool.recipe.bias, texts.diagonal, None)
+
+    @cached_property
+    def _against_basis(self) -> Callable[[Evidence], Singles]:
+        return self.pool.likeness.against(self.basis)
 
     def familiarity(self, texts: Evidence) -> Floats:
         """The share of each text's phrases that some graded answer holds, by a sample of them."""
@@ -87,10 +92,14 @@ class Process:
         return self._familiarity(self.pool.own.evidence)
 
     def _familiarity(self, texts: Evidence) -> Floats:
+        return np.asarray(self._graded_phrases.take(texts.sampled_phrases).mean(axis=0))
+
+    @cached_property
+    def _graded_phrases(self) -> Flags:
         by_text = self.pool.own.evidence.held["phrases"].by_text
         graded = np.zeros(by_text.shape[1] + 1, dtype=bool)
         graded[by_text[self.rows].indices] = True
-        return np.asarray(graded.take(texts.sampled_phrases).mean(axis=0))
+        return graded
 
     @cached_property
     def held_out_novelty(self) -> Floats:
