@@ -137,7 +137,8 @@ def fuzz(server, site, options):
         if response.status_code < 300 and (case.method != "GET" or case.path.endswith("/next")):
             snapshot.put_back()
 
-    for event in from_schema(schema.include(name=list(requests))).execute():
+    chosen = schema.exclude(lambda context: context.operation.label not in requests)
+    for event in from_schema(chosen).execute():
         if isinstance(event, events.NonFatalError):
             faults[event.label].add(repr(event.value))
         elif isinstance(event, events.ScenarioFinished):
@@ -165,8 +166,8 @@ def main():
         server = stack.enter_context(Server(folder, url))
         site = Site(Settings(database_url=url, data_dir=folder, encoder="none"))
         statuses, faults = fuzz(server, stack.enter_context(closing(site)), options)
-    for name, own in statuses.items():
-        print(f"{name}: {dict(sorted(own.items()))}", *faults[name], sep="\n  ")
+    for name in statuses | faults:
+        print(f"{name}: {dict(sorted(statuses.get(name, {}).items()))}", *faults[name], sep="\n  ")
     every = sum(statuses.values(), Counter())
     refused = [name for name, own in statuses.items() if min(own, default=400) >= 300]
     failed = [name for name, own in faults.items() if own]
