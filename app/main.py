@@ -4,7 +4,7 @@ from importlib.metadata import version
 from typing import Literal
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
@@ -35,6 +35,12 @@ REFUSAL = {
 public = APIRouter(include_in_schema=False)
 
 
+@public.get("/openapi.json")
+def api_reference(request: Request) -> Response:
+    """FastAPI's own route would keep every other request waiting while it is first made."""
+    return JSONResponse(request.app.openapi())
+
+
 @public.get("/docs")
 def api_docs() -> Response:
     return HTMLResponse(templates.get_template("api_docs.html").render())
@@ -49,6 +55,7 @@ def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> Fa
     app = DocumentedApp(
         title="Markbound",
         version=version("markbound"),
+        openapi_url=None,
         docs_url=None,
         redoc_url=None,
         form_limits=FORM_LIMITS,

@@ -36,7 +36,7 @@ class Fitted:
         """Of texts that are no twins of each other. Those outside the pool count as unread."""
         rows = np.array([self.hand.roster.row_of(text) for text in texts], np.int64)
         is_new = rows == NO_ROW
-        new = [texts[at] for at in np.flatnonzero(is_new)]
+        new = [texts[at] for at in np.flatnonzero(is_new).tolist()]
         vectors = embed(new) if new else None
         parts = [{name: one[rows[~is_new]] for name, one in vars(self.marker.predict()).items()}]
         for start in range(0, len(new), TEXTS_AT_ONCE):

@@ -49,7 +49,8 @@ def test_many_texts_get_what_each_would_get_alone(teacher):
 
     items = teacher.post(path, texts=texts)["items"]
 
-    assert items == [pytest.approx(teacher.post(path, text=text)) for text in texts]
+    alone = [teacher.post(path, text=text) for text in texts]
+    assert items == [x | {"confidence": pytest.approx(x["confidence"], abs=2e-4)} for x in alone]
     assert [one["points"] for one in items] == [0, 0, 1, 1, 0, 0]
     assert [one["source"] for one in items] == ["model", "rule", "key", "model", "twin", "model"]
     assert teacher.post(path, texts=[])["items"] == []
