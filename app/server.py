@@ -70,7 +70,7 @@ def _start(settings: Settings, *, needs_postgres: bool) -> Engine:
     # A query gives way to other threads for each row. By default a busy one then runs for 5 ms.
     sys.setswitchinterval(0.0002)
     # A search for garbage stops every thread, and a big file's rows would set off hundreds.
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(10_000, 10, 10)
     if settings.encoder == "none":
         # Older exams may still name one, which is then taken from the disk or not at all.
         os.environ["HF_HUB_OFFLINE"] = "1"
