@@ -21,6 +21,7 @@ from app.web.bodies import BodyLimits
 from app.web.forms import FORM_LIMITS
 from app.web.gate import Gate
 from app.web.headers import SafetyHeaders
+from app.web.pacing import Paced
 from app.web.pages import templates
 from app.web.parameters import refuse_unknown
 from app.web.problems import PROBLEM_TYPE, Problem, handle_problems
@@ -69,6 +70,7 @@ def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> Fa
     app.state.account_rate = RequestRate(settings.account_requests_per_minute, "account")
     # A request meets these from last to first.
     app.add_middleware(BodyLimits, settings.max_body_megabytes, require_uploader=require_caller)
+    app.add_middleware(Paced)
     app.add_middleware(Gate, settings)
     app.add_middleware(SafetyHeaders)
     proxies = ["127.0.0.1", "::1", *map(str, settings.trusted_proxies)]

@@ -244,6 +244,8 @@ def main():
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--scale", type=float, default=1, help="of every size")
     args = parser.parse_args()
+    # Or the slow user's threads here would hold up the other teacher's.
+    sys.setswitchinterval(0.0002)
     # So that the servers are stopped too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     rows, databases = (

@@ -1,5 +1,6 @@
 """Nobody waits for someone else's slow work. Each test is of a cause, and none is timed."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Semaphore
 
@@ -13,6 +14,7 @@ from app.db import is_writing, patiently, step_out, writing
 from app.exams.models import Exam, Prompt
 from app.lazy import cached_property
 from app.marks import hand_marks, learner, machine
+from app.web import pacing
 from tests.support.api import body, long_csv
 from tests.support.site import DEMO_TRUTH, on_one_database
 
@@ -234,3 +236,30 @@ def test_many_small_questions_need_no_model_and_few_queries_in_one_lock(
 
     assert most_in_one_transaction(3) >= most_in_one_transaction(12)
     assert not pools
+
+
+@pytest.mark.parametrize(("longest", "let_in"), [(PATIENCE, pacing.AT_ONCE), (0, 10)])
+def test_a_tokens_flood_waits_outside_but_not_for_a_slow_call(monkeypatch, longest, let_in):
+    monkeypatch.setattr(pacing, "LONGEST_SECONDS", longest)
+    inside = []
+
+    async def flood():
+        finish = anyio.Event()
+
+        async def app(scope, *_):
+            inside.append(scope["headers"][0][1])
+            await finish.wait()
+
+        paced = pacing.Paced(app)
+        async with anyio.create_task_group() as calls:
+            for token in [b"flood"] * 10 + [b"other"]:
+                scope = {"type": "http", "headers": [(b"authorization", token)]}
+                calls.start_soon(paced, scope, None, None)
+            for _ in range(100):
+                await anyio.sleep(0)
+            meanwhile = Counter(inside)
+            finish.set()
+        return meanwhile
+
+    assert anyio.run(flood) == {b"flood": let_in, b"other": 1}
+    assert len(inside) == 11
