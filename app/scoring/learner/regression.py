@@ -1,15 +1,18 @@
 """Gaussian process regression, exact or through landmarks. Texts are on the last axis."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from app.lazy import cached_property
 from app.scoring.arrays import Floats, Ints, Singles
 
 _LANDMARK_JITTER = 0.01
+# SciPy's BLAS and LAPACK stop every other thread while they run, and NumPy's don't.
+_ROWS_PER_BAND, _MOST_ROWS_FOR_SCIPY = 128, 256
 
 
 class Solver(Protocol):
@@ -116,10 +119,12 @@ def regress(solver: Solver, targets: Floats, features: Floats) -> Regression:
 
 def whiten(whitener: Singles, kernel: Singles) -> Singles:
     """Basis by texts; a column's products with others are what the grades explain."""
-    if not kernel.size:
-        return kernel
-    product: Singles = blas.strmm(1.0, whitener, kernel.T, side=1, lower=1, trans_a=1)
-    return product.T
+    product = np.empty(kernel.shape, np.float32)
+    # In bands, which skips most of the zeros above the diagonal.
+    for start in range(0, len(whitener), _ROWS_PER_BAND):
+        end = start + _ROWS_PER_BAND
+        np.matmul(whitener[start:end, :end], kernel[:end], out=product[start:end])
+    return product
 
 
 def choose_basis(rows: Ints, most: int) -> Ints:
@@ -141,7 +146,17 @@ def earliest_landmarks(most: int) -> int:
 def inverse_cholesky(matrix: Singles, ridge: float) -> Floats:
     if not matrix.size:
         return np.empty((0, 0))
-    return np.asarray(lapack.dtrtri(_cholesky(matrix, ridge), lower=True, overwrite_c=True)[0])
+    return _inverse_of_lower(_cholesky(matrix, ridge))
+
+
+def _inverse_of_lower(lower: Floats) -> Floats:
+    if len(lower) <= _MOST_ROWS_FOR_SCIPY:
+        return np.asarray(lapack.dtrtri(lower, lower=True)[0])
+    half, inverse = len(lower) // 2, np.zeros(lower.shape)
+    first = inverse[:half, :half] = _inverse_of_lower(lower[:half, :half])
+    second = inverse[half:, half:] = _inverse_of_lower(lower[half:, half:])
+    inverse[half:, :half] = -second @ (lower[half:, :half] @ first)
+    return inverse
 
 
 def _cholesky(matrix: Singles | Floats, ridge: float) -> Floats:
@@ -149,8 +164,8 @@ def _cholesky(matrix: Singles | Floats, ridge: float) -> Floats:
     while np.isfinite(ridge):
         ridged = np.array(matrix.T, dtype=np.float64, order="F")
         ridged[np.diag_indices(len(matrix))] += ridge
-        lower, failed = lapack.dpotrf(ridged, lower=True, overwrite_a=True)
-        if not failed:
-            return np.asarray(lower)
+        with suppress(np.linalg.LinAlgError):
+            if np.isfinite((lower := np.linalg.cholesky(ridged)).diagonal()).all():
+                return np.asarray(lower)
         ridge *= 10
     raise ValueError("the kernel is not finite")
