@@ -16,10 +16,10 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.arrays import pack, unpack
 from app.caching import remember
-from app.db import patiently, upsert
-from app.errors import Gone
+from app.db import upsert, writing
+from app.errors import Gone, NotFound
 from app.exams.models import Exam, Prompt, Student
-from app.exams.service import exam_for
+from app.exams.service import exam_for, lock_exam
 from app.marks.sheets import Sheet
 from app.releases.editions import LIVE, Edition, edition_for, note_taken
 from app.releases.lines import AnswerLine, lines_of
@@ -82,6 +82,21 @@ class _Ledger:
     def nbytes(self) -> int:
         return 3 * self.digest.nbytes
 
+    def packed(self) -> bytes:
+        return pack(**vars(self))
+
+    def updated(self, now: _Digests, turn: int) -> "_Ledger":
+        ids = np.union1d(self.response, now.response)
+        new = _Ledger(ids, np.full(len(ids), REMOVED), np.full(len(ids), turn))
+        new.digest[np.searchsorted(ids, now.response)] = now.digest
+        known = np.searchsorted(ids, self.response)
+        new.turn[known] = np.where(new.digest[known] == self.digest, self.turn, turn)
+        return new
+
+
+_NOTHING = np.zeros(0, np.int64)
+_NO_MARKS, _NO_LEDGER = _Digests(_NOTHING, _NOTHING, "none"), _Ledger(_NOTHING, _NOTHING, _NOTHING)
+
 
 class _Head(NamedTuple):
     state: str
@@ -105,17 +120,10 @@ def changes_after(
     live, start = _digests_of(edition), after[:2] if after else (0, 0)
     # What is served must be what the ledgers hold. Or a mark that changed, was served and changed
     # back would never be told again.
-    heads = _heads(db, exam)
-
-    def after_a_turn() -> tuple[_Ledger, Cursor, bool]:
-        is_same = exam_for(db, caller, exam_id).cohort_version == cohort_version
-        _take_turn(db, exam, live if is_same else _without_erased(db, edition, live))
-        return _page(db, exam, _heads(db, exam), start, limit)
-
-    if _outdated(heads, live):
-        found, cursor, has_more = patiently(db, after_a_turn)
-    else:
-        found, cursor, has_more = _page(db, exam, heads, start, limit)
+    while not (view := _View(db, exam, live, start[0])).store(cohort_version):
+        if exam.cohort_version != cohort_version:
+            cohort_version, live = exam.cohort_version, _without_erased(db, edition, live)
+    found, cursor, has_more = view.page(start, limit)
     is_removed = found.digest == REMOVED
     if len(is_removed):
         note_taken(db, caller, edition, "the feed of changes over REST", polled=True)
@@ -129,7 +137,7 @@ def forget_marks(db: Session, exam: Exam, response_ids: Ints) -> None:
     for stored in db.scalars(ledgers.execution_options(populate_existing=True)).all():
         ledger = _Ledger(**unpack(stored.arrays))
         ledger.digest[np.isin(ledger.response, response_ids) & (ledger.digest != REMOVED)] = UNKNOWN
-        stored.arrays, stored.state, stored.version = pack(**vars(ledger)), "", random_stamp()
+        stored.arrays, stored.state, stored.version = ledger.packed(), "", random_stamp()
 
 
 def _digests_of(edition: Edition) -> dict[int, _Digests]:
@@ -190,73 +198,66 @@ def _without_erased(
     return left
 
 
-def _heads(db: Session, exam: Exam) -> dict[int, _Head]:
-    heads = select(FeedLedger.prompt_id, FeedLedger.state, FeedLedger.turn, FeedLedger.version)
-    rows = db.execute(heads.join(Prompt).where(Prompt.exam_id == exam.id))
-    return {row.prompt_id: _Head(row.state, row.turn, row.version) for row in rows}
+class _View:
+    """The ledgers that have changed from turn `since` on, with a new turn where `live` differs."""
 
+    def __init__(self, db: Session, exam: Exam, live: dict[int, _Digests], since: int) -> None:
+        self.db, self.exam_id = db, exam.id
+        self.heads = heads = self._heads()
+        turns = select(FeedTurn.number, FeedTurn.stamp).filter_by(exam_id=exam.id)
+        newest = db.execute(turns.order_by(FeedTurn.number.desc()).limit(1)).first()
+        self.turn, self.stamp = newest or (0, 0)
+        self.ledgers: dict[int, _Ledger] = {}
+        self.unstored: list[dict[str, Any]] = []
+        # `live` lacks a prompt that came after it was read.
+        for prompt_id in heads.keys() | live.keys():
+            head, now = heads.get(prompt_id), live.get(prompt_id, _NO_MARKS)
+            if head is None or head.state != now.state:
+                old = self._ledger(prompt_id, head) if head else _NO_LEDGER
+                self.ledgers[prompt_id] = new = old.updated(now, self.turn + 1)
+                columns = _Head(now.state, self.turn + 1, random_stamp())._asdict()
+                self.unstored.append({"prompt_id": prompt_id, "arrays": new.packed(), **columns})
+            elif head.turn >= since:
+                self.ledgers[prompt_id] = self._ledger(prompt_id, head)
 
-def _outdated(heads: dict[int, _Head], live: dict[int, _Digests]) -> list[int]:
-    """Prompt ids. A ledger is not `live`'s either if its prompt came after those were read."""
-    states = {prompt_id: head.state for prompt_id, head in heads.items()}
-    return [
-        prompt_id
-        for prompt_id in sorted(heads.keys() | live.keys())
-        if states.get(prompt_id) != live.get(prompt_id, _NO_MARKS).state
-    ]
-
-
-def _ledger(db: Session, prompt_id: int, head: _Head) -> _Ledger:
-    arrays = select(FeedLedger.arrays).filter_by(prompt_id=prompt_id)
-    return remember(
-        ("feed", (Prompt, prompt_id)),
-        head.version,
-        lambda: _Ledger(**unpack(db.execute(arrays).scalar_one())),
-    )
-
-
-def _newest_turn(db: Session, exam: Exam) -> tuple[int, int]:
-    """Its number and stamp."""
-    turns = select(FeedTurn.number, FeedTurn.stamp).filter_by(exam_id=exam.id)
-    newest = db.execute(turns.order_by(FeedTurn.number.desc()).limit(1)).first()
-    return (newest.number, newest.stamp) if newest else (0, 0)
-
-
-def _take_turn(db: Session, exam: Exam, live: dict[int, _Digests]) -> None:
-    """Make the ledgers say what `live` does. It needs `writing` and the exam's lock."""
-    heads, turn, rows = _heads(db, exam), _newest_turn(db, exam)[0] + 1, []
-    for prompt_id in _outdated(heads, live):
-        old = _ledger(db, prompt_id, heads[prompt_id]) if prompt_id in heads else _NO_LEDGER
-        now = live.get(prompt_id, _NO_MARKS)
-        ids = np.union1d(old.response, now.response)
-        new = _Ledger(ids, np.full(len(ids), REMOVED), np.full(len(ids), turn))
-        new.digest[np.searchsorted(ids, now.response)] = now.digest
-        known = np.searchsorted(ids, old.response)
-        new.turn[known] = np.where(new.digest[known] == old.digest, old.turn, turn)
-        head = _Head(now.state, turn, random_stamp())
-        rows.append({"prompt_id": prompt_id, "arrays": pack(**vars(new)), **head._asdict()})
-    if rows:
+    def store(self, cohort_version: int) -> bool:
+        """Stores the new turn, unless another came first or a student may have been erased."""
+        if not self.unstored:
+            return True
+        db, turn, stamp = self.db, self.turn + 1, random_stamp()
         insert = upsert(db, FeedLedger)
         columns = {name: insert.excluded[name] for name in ("arrays", *_Head._fields)}
-        db.execute(insert.on_conflict_do_update(index_elements=["prompt_id"], set_=columns), rows)
-        db.add(FeedTurn(exam_id=exam.id, number=turn))
-        db.flush()
+        insert = insert.on_conflict_do_update(index_elements=["prompt_id"], set_=columns)
+        with writing(db):
+            if (exam := lock_exam(db, self.exam_id)) is None:
+                raise NotFound("exam")
+            if exam.cohort_version != cohort_version or self._heads() != self.heads:
+                return False
+            db.connection().execute(insert, self.unstored)
+            db.add(FeedTurn(exam_id=exam.id, number=turn, stamp=stamp))
+        self.turn, self.stamp = turn, stamp
+        return True
 
+    def page(self, start: tuple[int, int], limit: int) -> tuple[_Ledger, Cursor, bool]:
+        """The first entries after `start`, the cursor after those, and whether more follow."""
+        (turn, response), parts = start, [np.zeros((3, 0), np.int64)]
+        for one in self.ledgers.values():
+            later = (one.turn > turn) | ((one.turn == turn) & (one.response > response))
+            parts.append(np.stack([one.response[later], one.digest[later], one.turn[later]]))
+        entries = np.hstack(parts)
+        found = _Ledger(*entries[:, np.lexsort((entries[0], entries[2]))[:limit]])
+        has_more = entries.shape[1] > limit
+        end = (int(found.turn[-1]), int(found.response[-1])) if has_more else (self.turn + 1, 0)
+        return found, Cursor(*end, self.turn, self.stamp), has_more
 
-def _page(
-    db: Session, exam: Exam, heads: dict[int, _Head], start: tuple[int, int], limit: int
-) -> tuple[_Ledger, Cursor, bool]:
-    """The first entries after `start`, the cursor after those, and whether more follow."""
-    (turn, response), parts = start, [np.zeros((3, 0), np.int64)]
-    for one in (_ledger(db, key, head) for key, head in heads.items() if head.turn >= turn):
-        later = (one.turn > turn) | ((one.turn == turn) & (one.response > response))
-        parts.append(np.stack([column[later] for column in vars(one).values()]))
-    entries, (newest, stamp) = np.hstack(parts), _newest_turn(db, exam)
-    found = _Ledger(*entries[:, np.lexsort(entries[::2])[:limit]])
-    if entries.shape[1] <= limit:
-        return found, Cursor(newest + 1, 0, newest, stamp), False
-    return found, Cursor(int(found.turn[-1]), int(found.response[-1]), newest, stamp), True
+    def _heads(self) -> dict[int, _Head]:
+        heads = select(FeedLedger.prompt_id, FeedLedger.state, FeedLedger.turn, FeedLedger.version)
+        rows = self.db.execute(heads.join(Prompt).where(Prompt.exam_id == self.exam_id))
+        return {row.prompt_id: _Head(row.state, row.turn, row.version) for row in rows}
 
+    def _ledger(self, prompt_id: int, head: _Head) -> _Ledger:
+        def load() -> _Ledger:
+            arrays = select(FeedLedger.arrays).filter_by(prompt_id=prompt_id)
+            return _Ledger(**unpack(self.db.execute(arrays).scalar_one()))
 
-_NOTHING = np.zeros(0, np.int64)
-_NO_MARKS, _NO_LEDGER = _Digests(_NOTHING, _NOTHING, "none"), _Ledger(_NOTHING, _NOTHING, _NOTHING)
+        return remember(("feed", (Prompt, prompt_id)), head.version, load)
