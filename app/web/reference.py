@@ -41,7 +41,7 @@ class DocumentedApp(FastAPI):
         document["tags"] = [{"name": name, "description": text} for name, text in TAGS.items()]
         for call in (call for path in document["paths"].values() for call in path.values()):
             summary, *rest = re.split(r"\.(?:\s+|$)", call.pop("description", ""), maxsplit=1)
-            call["summary"] = " ".join(summary.split())
+            call["summary"] = " ".join(summary.replace("`", "").split())
             if any(rest):
                 call["description"] = rest[0]
         return document
