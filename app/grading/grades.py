@@ -45,7 +45,8 @@ def give(
         if verdict.kind is Kind.SECOND:
             details[verdict.response_id]["first_id"] = verdict.over
     giver = Giver(caller.id, may(db, caller, exam.course_id, Can.OVERRULE))
-    written = ledger.write(db, exam, giver, verdicts, partly=partly, details=details)
+    rows, written = ledger.draft(db, exam, giver, verdicts, partly=partly, details=details)
+    ledger.append(db, rows)
     if written.is_audit and (sample := open_sample(db, exam)):
         join_auditors(db, sample, caller.id)
         finish_if_graded(db, caller, exam, sample)

@@ -50,26 +50,6 @@ class Written:
         return list(db.scalars(mine.order_by(Grade.id)))
 
 
-def write(
-    db: Session,
-    exam: Exam,
-    giver: Giver,
-    verdicts: Sequence[Verdict],
-    *,
-    partly: bool = False,
-    action: int | None = None,
-    details: Mapping[int, Row] | None = None,
-) -> Written:
-    """Store one action, which is undone as one. A refusal stores nothing of it.
-
-    With `partly`, the verdicts that are refused are left out and reported instead.
-    `details` has further columns by response id.
-    """
-    rows, written = draft(db, exam, giver, verdicts, partly=partly, action=action, details=details)
-    append(db, rows)
-    return written
-
-
 def draft(
     db: Session,
     exam: Exam,
@@ -80,7 +60,12 @@ def draft(
     action: int | None = None,
     details: Mapping[int, Row] | None = None,
 ) -> tuple[list[Row], Written]:
-    """What `write` would store. It needs no lock, and holds while the prompts' versions do."""
+    """The rows to `append` for one action, which is undone as one. A refusal gives none.
+
+    With `partly`, the verdicts that are refused are left out and reported instead.
+    `details` has further columns by response id. It needs no lock, but the rows hold only while
+    their prompts' versions do.
+    """
     action, sample = action or random_stamp(), open_sample(db, exam)
     by_prompt = defaultdict(list)
     for verdict in verdicts:

@@ -38,9 +38,10 @@ def remove_from_pinned(db: Session, exam: Exam, student_id: int, response_ids: I
     for sample in db.scalars(select(BlindSample).where(BlindSample.exam_id == exam.id)):
         sample.response_ids = [one for one in sample.response_ids if one not in gone]
     releases = select(Release).where(Release.exam_id == exam.id).order_by(Release.number)
-    before = None
-    for release in db.scalars(releases).all():
+    before, every = None, db.scalars(releases).all()
+    for release in every:
         _leave_release(release, student_id, response_ids)
+    for release in every if len(every) > 1 else ():
         edition = released_edition(db, exam, release, pinned_marks(db, release.freeze_id))
         release.changes = len(changes_between(before, edition)) if before else 0
         before = edition

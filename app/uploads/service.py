@@ -117,21 +117,32 @@ def upload_for(db: Session, caller: Caller, upload_id: int, version: int | None 
     return upload
 
 
-def change_options(upload: Upload, changes: dict[str, Any]) -> None:
+def _changed(upload: Upload, changes: dict[str, Any]) -> ReadOptions:
     """None takes a choice back."""
     chosen = {**upload.options, **changes}
     if changes.keys() & {"layout", "code_page"}:
         # Columns and questions mean something else, or are spelt otherwise, from now on.
         chosen = {name: chosen[name] for name in _OF_THE_WHOLE_FILE if name in chosen}
     try:
-        options = (LateOptions if upload.target_id else ReadOptions).model_validate(chosen)
+        return (LateOptions if upload.target_id else ReadOptions).model_validate(chosen)
     except ValidationError as error:
         raise Invalid("That is not one of the choices.") from error
-    upload.options = options.model_dump(mode="json", exclude_none=True)
+
+
+def read_again(db: Session, upload: Upload, changes: dict[str, Any]) -> Received | None:
+    """If the changes are to its language. Call before `writing`, for `change_options`."""
+    if "code_page" not in changes or not upload.data:
+        return None
+    files, code_page = (upload.data, upload.grades_data), _changed(upload, changes).code_page
+    stop_reading(db)
+    return Received.of(parse(*files, code_page), *files)
+
+
+def change_options(upload: Upload, changes: dict[str, Any], reread: Received | None) -> None:
+    upload.options = _changed(upload, changes).model_dump(mode="json", exclude_none=True)
     upload.version = random_stamp()
-    if "code_page" in changes and upload.data:
-        parsed = parse(upload.data, upload.grades_data, options.code_page)
-        Received.of(parsed, upload.data, upload.grades_data).keep_in(upload)
+    if reread:
+        reread.keep_in(upload)
 
 
 class Draft(NamedTuple):

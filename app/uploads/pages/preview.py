@@ -102,9 +102,10 @@ def choose(
     value: Annotated[list[str] | None, Form()] = None,
 ) -> Response:
     """Answers a question about the file. Without a value, takes an earlier answer back."""
+    changes = {parameter: value if value is None or parameter in controls.LISTS else value[0]}
+    reread = service.read_again(db, service.upload_for(db, caller, upload_id), changes)
     with writing(db):
-        chosen = value if value is None or parameter in controls.LISTS else value[0]
-        service.change_options(service.upload_for(db, caller, upload_id), {parameter: chosen})
+        service.change_options(service.upload_for(db, caller, upload_id), changes, reread)
     return redirect(request, f"/uploads/{upload_id}")
 
 
@@ -141,6 +142,7 @@ def save(
 
     if is_update:
         suggested, names = suggest_scales(file, None), [file.questions[at].name for at in places]
+        reread = service.read_again(db, shown, changes)
         with writing(db):
             upload = named()
             upload.scales = upload.scales | {
@@ -149,7 +151,7 @@ def save(
                 if typed[place] != listed(suggested[place]) or title in upload.scales
             }
             upload.worths = upload.worths | dict(zip(names, worths, strict=False))
-            service.change_options(upload, changes)
+            service.change_options(upload, changes, reread)
         notice = "The preview now follows your choices. Nothing is saved yet."
         return redirect(request, f"/uploads/{upload_id}", notice)
     if read.plan and (exam_id := shown.target_id):
