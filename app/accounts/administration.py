@@ -143,12 +143,13 @@ def turn_off_two_steps(db: Session, by: Caller, user: User) -> None:
     second_step.turn_off(db, by, user)
 
 
-def reset_link(db: Session, by: Caller, user: User) -> str:
+def reset_link(db: Session, by: Caller | None, user: User) -> str:
     """The path of a link that sets a new password. It replaces any earlier one."""
     _require_usable(user)
     credentials.revoke(db, Credential.user_id == user.id, Credential.kind == CredentialKind.RESET)
     note(db, by, Action.RESET_LINK_MADE, user.email)
-    return f"/reset/{credentials.issue(db, CredentialKind.RESET, user.id, issuer_id=by.id)}"
+    secret = credentials.issue(db, CredentialKind.RESET, user.id, issuer_id=by.id if by else None)
+    return f"/reset/{secret}"
 
 
 def recover(db: Session, user: User, password: str | None, *, admin: bool) -> None:

@@ -49,10 +49,21 @@ def _caller(request: Request, db: Session, found: Credential | None) -> Caller |
     return caller
 
 
-def _visitor(request: Request, db: Db) -> Caller | None:
+def _session_of(request: Request, db: Session) -> Credential | None:
     idle = sessions.idle_limit(request.app.state.settings)
-    found = credentials.find(db, CredentialKind.SESSION, browser_secret(request), idle)
-    request.state.sign_in = found
+    return credentials.find(db, CredentialKind.SESSION, browser_secret(request), idle)
+
+
+def already_in(request: Request, db: Session) -> User | None:
+    """Whose whole account this browser has open. Asking doesn't count as using it."""
+    found = _session_of(request, db)
+    if found is None or found.user is None or found.launched:
+        return None
+    return None if vouching.has_lapsed(request.app.state.settings, found.user) else found.user
+
+
+def _visitor(request: Request, db: Db) -> Caller | None:
+    request.state.sign_in = found = _session_of(request, db)
     request.state.caller = caller = _caller(request, db, found)
     return caller
 
@@ -67,6 +78,13 @@ def _signed_in(request: Request, db: Db) -> Caller:
 
 def _whole_account(request: Request, db: Db) -> Caller:
     require_whole_account(caller := _signed_in(request, db))
+    return caller
+
+
+def _account_holder(request: Request, db: Db) -> Caller:
+    caller = _signed_in(request, db)
+    if not _speaks_for_account(db, db.get_one(User, caller.id), caller.launched):
+        require_whole_account(caller)
     return caller
 
 
@@ -95,6 +113,8 @@ def _token_holder(
 MaybeSignedIn = Annotated[Caller | None, Depends(_visitor)]
 SignedIn = Annotated[Caller, Depends(_signed_in)]
 WholeAccount = Annotated[Caller, Depends(_whole_account)]
+AccountHolder = Annotated[Caller, Depends(_account_holder)]
+"""The whole account, or the launch of one that has no other way in."""
 Admin = Annotated[Caller, Depends(_admin)]
 TokenHolder = Annotated[Caller, Depends(_token_holder)]
 
@@ -155,13 +175,14 @@ def signed_in(
 ) -> Response:
     """Once every step is passed: `response` replaces any sign-in that the browser has."""
     source, kind = source_of(request), CredentialKind.BROWSER
-    label = sessions.describe(request.headers.get("User-Agent", ""), source.address)
+    device = sessions.describe(request.headers.get("User-Agent", ""))
+    label = f"{device}, from {source.address}"
     session = sessions.open_session(db, request.app.state.settings, user, label, launched)
     credentials.end_sign_in(db, browser_secret(request))
     set_cookie(request, response, SESSION_COOKIE, session)
     if _speaks_for_account(db, user, launched):
         credentials.spend(db, kind, source.browser_secret)
-        browser = credentials.issue(db, kind, user.id)
+        browser = credentials.issue(db, kind, user.id, device)
         set_cookie(request, response, BROWSER_COOKIE, browser, credentials.LIFETIMES[kind])
     return response
 

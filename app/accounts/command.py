@@ -65,6 +65,21 @@ def recover(email: str, admin: MakeAdmin = False, password_stdin: PasswordStdin 
         typer.echo("It still takes a code. `markbound user lost-phone` turns that off.")
 
 
+@users.command("reset-link")
+def reset_link(email: str) -> None:
+    """Print a link with which someone chooses a new password, in any browser."""
+    from app.accounts import administration, rules, service
+    from app.db import writing
+
+    with database() as db, writing(db):
+        rules.require_passwords(db, settings())
+        path = administration.reset_link(db, None, service.known_user(db, email))
+    site = settings().public_url
+    typer.echo(f"{site or ''}{path}")
+    if not site:
+        typer.echo("Put Markbound’s address in front of this.", err=True)
+
+
 @users.command("lost-phone")
 def lost_phone(email: str) -> None:
     """Turn off an account's two-step sign-in, and sign it out everywhere."""

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.accounts import administration, invitations, service, vouching
+from app.accounts import administration, invitations, rules, service, vouching
 from app.accounts.access import Caller, has_whole_account
 from app.accounts.claims import Claims
 from app.accounts.models import Identity, User
@@ -28,6 +28,12 @@ def _link(db: Session, settings: Settings, claims: Claims, signed_in: Caller | N
     if claims.doubt:
         raise Forbidden(claims.doubt)
     email = service.checked_email(claims.email)
+    if signed_in and not signed_in.launched and signed_in.email != email:
+        # They may have chosen Connect, and would find themselves in a new and empty account.
+        raise Forbidden(
+            f"That sign-on is for {email}, so it can’t be connected to {signed_in.email}. "
+            "To use it for an account of its own, sign out first."
+        )
     invited = invitations.invitations_for(db, email)
     user = service.find_user(db, email)
     if user is None:
@@ -38,10 +44,12 @@ def _link(db: Session, settings: Settings, claims: Claims, signed_in: Caller | N
     elif not user.is_confirmed:
         # Whoever chose its password would share the account, unless that is this same person.
         if not has_whole_account(signed_in, user):
+            way = "ask an admin to confirm your address"
+            if user.password_hash and rules.allows_passwords(db, settings):
+                way += ", or sign in with its password and connect single sign-on under Account"
             raise Forbidden(
                 f"An account for {email} was made from an invitation or an LMS. If you made it, "
-                "sign in with its password and connect single sign-on under Account, or ask an "
-                "admin to confirm your address. If you didn’t, ask an admin to free your address."
+                f"{way}. If you didn’t, ask an admin to free your address."
             )
         administration.confirm_address(db, signed_in, user)
     identity = upsert(db, Identity).values(

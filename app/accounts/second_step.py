@@ -64,6 +64,18 @@ def turn_on(db: Session, user: User, sign_in: Credential, step: int) -> list[str
     sign_in.offered_key = None
     _revoke_codes_and_sign_ins(db, user, sign_in)
     note(db, user, Action.TWO_STEP_ON, user.email)
+    return _issue_recovery_codes(db, user)
+
+
+def renew_recovery_codes(db: Session, user: User) -> list[str]:
+    credentials.revoke(
+        db, Credential.user_id == user.id, Credential.kind == CredentialKind.RECOVERY
+    )
+    note(db, user, Action.TWO_STEP_ON, f"{user.email}, with new recovery codes")
+    return _issue_recovery_codes(db, user)
+
+
+def _issue_recovery_codes(db: Session, user: User) -> list[str]:
     codes = [pyotp.random_base32()[:RECOVERY_LETTERS] for _ in range(RECOVERY_CODES)]
     for code in codes:
         credentials.issue(db, CredentialKind.RECOVERY, user.id, secret=f"{user.id} {code}")
@@ -120,4 +132,4 @@ def _spend_recovery_code(db: Session, user: User, code: str) -> str:
             raise Invalid("That is neither the app’s 6-digit code nor an unused recovery code.")
         note(db, user, Action.RECOVERY_CODE_USED, user.email)
         left = codes_left(db, user)
-    return f"Recovery codes left: {left}. Under Account, you can set up a new phone and new codes."
+    return f"Recovery codes left: {left}. Under Account, you can set up a new phone or make more."

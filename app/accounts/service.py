@@ -19,6 +19,7 @@ MIN_PASSWORD, MAX_PASSWORD = 8, 1000
 MIN_GUESSES = 10**8
 """As many as eight random characters take, by zxcvbn's estimate."""
 MAX_EMAIL = 254
+BROWSERS_NAMED = 3
 
 passwords = PasswordHash.recommended()
 # Each check takes 64 MB, and anyone can ask for one.
@@ -137,16 +138,22 @@ def set_password(db: Session, by: Actor | None, user: User, password: str) -> No
     note(db, by, Action.PASSWORD_CHANGED, user.email)
 
 
-def user_to_reset(db: Session, secret: str, source: guesses.Source) -> User:
-    """The admin has the link too, so it also takes the holder's browser, or else their code."""
-    user = _holder(credentials.find(db, CredentialKind.RESET, secret))
-    if not (user.code_key or guesses.is_own_browser(db, user.id, source)):
-        raise Forbidden(
-            f"Open this link in a browser where {user.email} was the last to sign in. That shows "
-            "that it is you, and keeps your courses closed to anyone else who has the link. If you "
-            "have no such browser, whoever runs the server can set a password for you."
-        )
-    return user
+def user_to_reset(db: Session, secret: str, source: guesses.Source) -> tuple[User, bool]:
+    """Whose link it is, and whether it opens here.
+
+    An admin has seen the link that they made, so it also takes the holder's browser or code.
+    """
+    link = credentials.find(db, CredentialKind.RESET, secret)
+    user = _holder(link)
+    is_from_server = link is not None and link.issuer_id is None
+    return user, bool(
+        is_from_server or user.code_key or guesses.is_own_browser(db, user.id, source)
+    )
+
+
+def own_browsers(db: Session, user: User) -> list[Credential]:
+    """The latest few in which an admin's reset link would open."""
+    return credentials.held_by(db, CredentialKind.BROWSER, user.id)[::-1][:BROWSERS_NAMED]
 
 
 def reset_password(db: Session, secret: str, password: str) -> User:

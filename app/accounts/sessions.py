@@ -33,10 +33,10 @@ def idle_limit(settings: Settings) -> timedelta:
     return timedelta(minutes=settings.session_idle_minutes)
 
 
-def describe(user_agent: str, address: str) -> str:
+def describe(user_agent: str) -> str:
     browser = next((name for sign, name in _BROWSERS.items() if sign in user_agent), "A browser")
     system = next((f" on {name}" for sign, name in _SYSTEMS.items() if sign in user_agent), "")
-    return f"{browser}{system}, from {address}"
+    return f"{browser}{system}"
 
 
 def _lock_to_sign_in(db: Session, settings: Settings, user: User) -> None:

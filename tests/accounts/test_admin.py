@@ -77,6 +77,24 @@ def test_a_reset_link_opens_nothing_for_the_admin_who_made_it(site, admin, teach
     assert teacher.submit(link, password=NEW_PASSWORD).status_code == 200
 
 
+@on_one_database
+def test_a_teacher_at_a_new_computer_is_told_each_way_in(site, admin, teacher, run, sign_on):
+    email, laptop, make = teacher.user.email, site.visitor(), f"{page_of(teacher)}/reset-link"
+    site.visitor(headers={"User-Agent": "iPhone Safari"}).sign_in(email)
+    link = admin.secret_from(make)
+    for page in (admin.page(page_of(teacher)), laptop.browser.get(link).text):
+        assert "Safari on iPhone" in page and f"markbound user reset-link {email}" in page
+
+    printed = run("user", "reset-link", email, MARKBOUND_PUBLIC_URL="http://testserver").stdout
+    assert laptop.submit(printed.strip(), password=NEW_PASSWORD).url.path == "/"
+    assert site.visitor().submit(printed.strip(), password=PASSWORD).status_code == 403
+
+    link, another = admin.secret_from(make), site.visitor()
+    assert "/sso/start?next=%2Freset%2F" in another.browser.get(link).text
+    sign_on(another, email)
+    assert "New password" in another.page(link)
+
+
 def test_the_last_admin_stays_even_if_two_step_down_at_once(admin, teacher):
     for change in ("remove-admin", "deactivate"):
         assert admin.submit(f"{page_of(admin)}/{change}").status_code == 409

@@ -9,6 +9,7 @@ from app.migrate import migrate
 from app.settings import Settings
 from app.tables import now
 from tests.accounts.school import OURS, THEIRS
+from tests.support.forms import send
 from tests.support.server import PASSWORD
 from tests.support.site import on_one_database
 
@@ -143,6 +144,43 @@ def test_passwords_are_turned_off_everywhere_and_lock_nobody_out(
     site.settings.oidc_issuer = issuer
     run("user", "allow-passwords")
     assert teacher.sign_in(email).status_code == 200
+
+
+@on_one_database
+def test_a_password_is_told_at_once_that_the_provider_has_dropped_it(
+    site, teacher, school, sign_on
+):
+    sign_on(teacher, teacher.user.email)
+    school.removed = {teacher.user.email}
+    site.change(User, asked_at=now() - timedelta(days=1))
+
+    assert "is closed until" in site.visitor().sign_in(teacher.user.email).text
+
+
+@on_one_database
+def test_a_failed_sign_on_offers_the_other_ways_in(site, teacher, school, sign_on):
+    site.settings.oidc_domains = ["example.org"]
+    assert "can’t be connected" in sign_on(teacher, "t.eacher@example.org").text
+    assert teacher.user.email in teacher.page("/account")
+
+    school.is_down = True
+    page = sign_on(visitor := site.visitor(), teacher.user.email)
+    assert page.status_code == 503 and "isn’t answering" in page.text
+    back = send(visitor.browser, page, "/sign-in", email=teacher.user.email, password=PASSWORD)
+    assert back.url.path == "/account"
+
+
+@on_one_database
+def test_the_admin_sees_whom_turning_passwords_off_would_lock_out(site, admin, teacher, sign_on):
+    sign_on(admin, admin.user.email)
+    assert teacher.user.email not in admin.page("/admin/sign-in")
+    site.change(User, is_confirmed=User.is_admin)
+    assert teacher.user.email in admin.page("/admin/sign-in")
+
+    assert "its password" in sign_on(site.visitor(), teacher.user.email).text
+    admin.submit("/admin/sign-in/passwords", on=False)
+    refused = sign_on(site.visitor(), teacher.user.email).text
+    assert "confirm your address" in refused and "its password" not in refused
 
 
 def test_an_upgrade_starts_the_grace_and_ends_sign_ins_that_a_launch_may_have_made(tmp_path):

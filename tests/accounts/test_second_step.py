@@ -5,6 +5,7 @@ from sqlalchemy import select, update
 from app.accounts.models import Credential, Guesses
 from app.db import writing
 from app.tables import now
+from tests.accounts.phone import recovery_codes
 from tests.support.server import PASSWORD
 from tests.support.site import on_one_database
 
@@ -106,6 +107,17 @@ def test_changing_the_phone_or_turning_it_off_takes_a_code(site, teacher, phone)
     teacher.submit("/account/two-step/off", code=new_codes[0])
     assert teacher.is_signed_in()
     assert site.visitor().sign_in(teacher.user.email).url.path == "/"
+
+
+@on_one_database
+def test_new_recovery_codes_take_a_code_and_leave_the_phone_as_it_is(site, teacher, phone):
+    old = phone.set_up(teacher)
+    assert teacher.submit("/account/two-step/codes", code="wrong").status_code == 422
+    new = recovery_codes(teacher.submit("/account/two-step/codes", code=phone.next_code()).text)
+
+    assert len(new) == 10
+    tried = [gets_in(halfway_in(site, teacher), one) for one in (old[0], new[0], phone.next_code())]
+    assert tried == [False, True, True]
 
 
 def test_an_admin_requires_it_of_everyone(site, admin, teacher, phone):

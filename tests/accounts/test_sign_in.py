@@ -46,6 +46,13 @@ def test_sign_in_returns_only_to_this_site(site, teacher):
         assert sent.headers["Location"] == given
 
 
+@on_one_database
+def test_a_second_tab_need_not_sign_in_again(site, teacher):
+    assert 'href="/courses">Carry on' in teacher.page("/sign-in", next="/courses")
+    site.change(Credential, expires_at=now())
+    assert teacher.user.email not in teacher.page("/sign-in")
+
+
 def test_sessions_are_hashed_and_end_when_idle_old_or_signed_out(site, teacher):
     secret = teacher.browser.cookies["markbound_session"]
     with site.db() as db:

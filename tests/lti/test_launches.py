@@ -210,6 +210,17 @@ def test_a_launch_takes_the_second_step_too(site, platform, linked, teacher, adm
     assert "came in from your LMS" in visitor.page("/account")
 
 
+@on_one_database
+def test_an_account_with_no_other_way_in_changes_its_phone(site, platform, linked, monkeypatch):
+    (visitor, _), phone = newcomer(site, platform, "new", TEACHER), Phone(monkeypatch)
+    assert "/account/two-step" in visitor.page("/account")
+    assert len(phone.set_up(visitor, current=phone.set_up(visitor)[0])) == 10
+    assert visitor.submit("/account/tokens", label="Script").status_code == 403
+
+    platform.launch(visitor.browser, "t")
+    assert visitor.browser.get("/account/two-step").status_code == 403
+
+
 def asks_to_place(platform):
     asked = {"deep_link_return_url": f"{platform.url}/back?a=1&b=2", "data": "kept"}
     return {

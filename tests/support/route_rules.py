@@ -88,6 +88,7 @@ SIGNED_IN = [
     *get("/account/two-step"),
     *send("POST /account/two-step", 409, code="123456"),
     *send("POST /account/two-step/off", 409, code="123456"),
+    *send("POST /account/two-step/codes", 409, code="123456"),
     *send("POST /account/sessions/end-others"),
     *send("POST /account/tokens", label="Script"),
     *send("POST /courses", name="Physics"),

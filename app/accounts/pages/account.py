@@ -38,20 +38,23 @@ def _token_panel(db: Db, caller: Caller) -> dict[str, Any]:
 @router.get("/account")
 def account(request: Request, db: Db, settings: AppSettings, caller: SignedIn) -> Response:
     idle, user = sessions.idle_limit(settings), db.get_one(User, caller.id)
+    two_steps: dict[str, Any] = {
+        "user": user,
+        "needs_two_steps": rules.needs_two_steps(db),
+        "codes_left": second_step.codes_left(db, user),
+    }
     if caller.launched:
         has_own_way = administration.has_own_way_in(db, user)
-        return render(request, "accounts/launched.html", has_own_way=has_own_way)
+        return render(request, "accounts/launched.html", has_own_way=has_own_way, **two_steps)
     return render(
         request,
         "accounts/account.html",
-        user=user,
         allows_passwords=rules.allows_passwords(db, settings),
-        needs_two_steps=rules.needs_two_steps(db),
-        codes_left=second_step.codes_left(db, user),
         is_linked=administration.has_single_sign_on(db, caller.id),
         settings=settings,
         sessions=credentials.held_by(db, CredentialKind.SESSION, caller.id, idle),
         this_digest=credentials.digest_of(browser_secret(request)),
+        **two_steps,
         **_token_panel(db, caller),
     )
 

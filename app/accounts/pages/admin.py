@@ -90,6 +90,7 @@ def user_page(
         user=user,
         allows_passwords=rules.allows_passwords(db, settings),
         has_lapsed=vouching.has_lapsed(settings, user),
+        browsers=service.own_browsers(db, user),
         is_linked=administration.is_linked(db, user.id),
         ownerless=administration.ownerless_courses_of(db, user),
     )
@@ -100,7 +101,8 @@ def reset_link(request: Request, db: Db, caller: Admin, user_id: Id) -> Response
     with writing(db):
         user = administration.user_for(db, caller, user_id)
         path = administration.reset_link(db, caller, user)
-    return render(request, "accounts/_reset_link.html", user=user, link=public_link(request, path))
+    browsers, link = service.own_browsers(db, user), public_link(request, path)
+    return render(request, "accounts/_reset_link.html", user=user, browsers=browsers, link=link)
 
 
 @router.post("/admin/users/{user_id}/{change}")

@@ -6,6 +6,7 @@ from app.accounts import invitations, second_step, service
 from app.accounts.auth import WITH_PASSWORDS, MaybeSignedIn, WholeAccount, source_of, start_session
 from app.accounts.pages import Typed
 from app.db import writing
+from app.errors import Forbidden
 from app.web.context import AppSettings, Db
 from app.web.pages import page_router, redirect, render
 
@@ -26,16 +27,22 @@ def set_up(request: Request, db: Db, secret: str, email: Typed, password: Typed)
 
 
 @router.get("/reset/{secret}", dependencies=WITH_PASSWORDS)
-def reset_form(request: Request, db: Db, secret: str) -> Response:
-    user = service.user_to_reset(db, secret, source_of(request))
-    return render(request, "accounts/reset.html", user=user)
+def reset_form(request: Request, db: Db, settings: AppSettings, secret: str) -> Response:
+    user, opens_here = service.user_to_reset(db, secret, source_of(request))
+    if opens_here:
+        return render(request, "accounts/reset.html", user=user)
+    browsers = service.own_browsers(db, user)
+    page = "accounts/reset_elsewhere.html"
+    return render(request, page, status=403, user=user, browsers=browsers, settings=settings)
 
 
 @router.post("/reset/{secret}", dependencies=WITH_PASSWORDS)
 def reset_password(
     request: Request, db: Db, secret: str, password: Typed, code: Typed = ""
 ) -> Response:
-    holder = service.user_to_reset(db, secret, source_of(request))
+    holder, opens_here = service.user_to_reset(db, secret, source_of(request))
+    if not opens_here:
+        raise Forbidden(f"Open this link in a browser where {holder.email} signed in last.")
     if gave_code := holder.code_key is not None:
         # Or a refused password would use the code up.
         service.require_good_password(password, holder.email)

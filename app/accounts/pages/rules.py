@@ -29,6 +29,7 @@ def rules_page(request: Request, db: Db, settings: AppSettings, caller: Admin) -
         accounts=len(users),
         with_two_steps=sum(user.code_key is not None for user in users),
         with_sign_on=sum(user.vouched_at is not None for user in users),
+        unconfirmed=[user for user in users if user.password_hash and not user.is_confirmed],
         needs_two_steps=rules.needs_two_steps(db),
         allows_passwords=rules.allows_passwords(db, settings),
         has_signed_on=rules.can_do_without_password(settings, admin),

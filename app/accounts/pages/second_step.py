@@ -7,7 +7,7 @@ from fastapi import Depends, Request, Response
 from markupsafe import Markup
 
 from app.accounts import credentials, rules, second_step, service
-from app.accounts.auth import WholeAccount, sign_in_of, signed_in, source_of
+from app.accounts.auth import AccountHolder, sign_in_of, signed_in, source_of
 from app.accounts.models import Credential, CredentialKind, User
 from app.accounts.pages import Typed
 from app.db import writing
@@ -99,7 +99,7 @@ def _proof_asked(db: Db, settings: Settings, user: User) -> str | None:
 
 
 @router.get("/account/two-step")
-def set_up_form(request: Request, db: Db, settings: AppSettings, caller: WholeAccount) -> Response:
+def set_up_form(request: Request, db: Db, settings: AppSettings, caller: AccountHolder) -> Response:
     proof = _proof_asked(db, settings, db.get_one(User, caller.id))
     return _set_up_page(request, db, sign_in_of(request), proof=proof)
 
@@ -109,7 +109,7 @@ def set_up(
     request: Request,
     db: Db,
     settings: AppSettings,
-    caller: WholeAccount,
+    caller: AccountHolder,
     code: Typed,
     current: Typed = "",
 ) -> Response:
@@ -124,8 +124,16 @@ def set_up(
     return render(request, "accounts/_recovery_codes.html", codes=codes, next="/account")
 
 
+@router.post("/account/two-step/codes")
+def renew_recovery_codes(request: Request, db: Db, caller: AccountHolder, code: Typed) -> Response:
+    second_step.spend_code(db, user := db.get_one(User, caller.id), code)
+    with writing(db):
+        codes = second_step.renew_recovery_codes(db, user)
+    return render(request, "accounts/_recovery_codes.html", codes=codes, next="/account", level=2)
+
+
 @router.post("/account/two-step/off")
-def turn_off(request: Request, db: Db, caller: WholeAccount, code: Typed) -> Response:
+def turn_off(request: Request, db: Db, caller: AccountHolder, code: Typed) -> Response:
     if rules.needs_two_steps(db):
         raise Conflict("Two-step sign-in is required here, so it can’t be turned off.")
     second_step.spend_code(db, user := db.get_one(User, caller.id), code)
