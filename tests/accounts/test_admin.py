@@ -5,6 +5,7 @@ from sqlalchemy import update
 from app.accounts.models import Credential
 from app.db import writing
 from app.tables import now
+from tests.support.forms import text_of
 from tests.support.server import PASSWORD
 from tests.support.site import on_one_database
 
@@ -93,6 +94,12 @@ def test_a_teacher_at_a_new_computer_is_told_each_way_in(site, admin, teacher, r
     assert "/sso/start?next=%2Freset%2F" in another.browser.get(link).text
     sign_on(another, email)
     assert "New password" in another.page(link)
+
+
+@on_one_database
+def test_an_address_stays_text_in_the_command_to_copy(site, admin):
+    page = admin.page(page_of(site.person("$(name)@example.org")))
+    assert "reset-link '$(name)@example.org'" in text_of(page)
 
 
 def test_the_last_admin_stays_even_if_two_step_down_at_once(admin, teacher):

@@ -59,7 +59,7 @@ def test_an_admin_resets_a_password_and_reads_the_record(chromium, server, accou
         assert_accessible(page)
 
         page.goto(link)
-        expect(page.get_by_text("First show that it is you")).to_be_visible()
+        expect(page.get_by_text("Show that it’s you")).to_be_visible()
         sign_in(page, account.email)
         page.goto(link)
         page.get_by_label("New password").fill("a different password")

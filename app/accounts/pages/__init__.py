@@ -1,5 +1,6 @@
 """The form fields that these pages share."""
 
+import shlex
 from typing import Annotated
 
 from fastapi import Form
@@ -10,3 +11,4 @@ from app.web.pages import templates
 Typed = Annotated[str, Form(max_length=MAX_PASSWORD)]
 
 templates.globals["min_password"] = MIN_PASSWORD
+templates.filters["for_shell"] = shlex.quote
