@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -40,11 +41,16 @@ class _Client(OAuth2Mixin[Any], OpenIDMixin, BaseApp[Any]):
     client_cls = OAuth2Client
 
 
+# Loading the trusted certificates takes longer than the rest of a call.
+_tls = cache(httpx2.create_ssl_context)
+
+
 # A client keeps the provider's metadata and keys, which would else be fetched for each sign-in.
 @ttl_cache(ttl=3600)
 def _client(issuer: str, client_id: str | None, secret: SecretStr | None) -> _Client:
     address = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
-    published = str(httpx2.get(address, timeout=10).raise_for_status().json().get("issuer"))
+    calling: dict[str, Any] = {"timeout": 10, "verify": _tls()}
+    published = str(httpx2.get(address, **calling).raise_for_status().json().get("issuer"))
     if not claims.may_publish(issuer, published):
         raise ValueError(f"it calls itself {published}")
     return _Client(
@@ -53,7 +59,7 @@ def _client(issuer: str, client_id: str | None, secret: SecretStr | None) -> _Cl
         client_id=client_id,
         client_secret=secret.get_secret_value() if secret else None,
         server_metadata_url=address,
-        client_kwargs={"scope": "openid email", "code_challenge_method": "S256", "timeout": 10},
+        client_kwargs={"scope": "openid email", "code_challenge_method": "S256", **calling},
     )
 
 

@@ -61,14 +61,16 @@ def test_guesses_are_limited_and_a_recovery_code_still_works_once(site, teacher,
     with site.db() as db:
         assert codes[0].replace("-", "") not in str(db.execute(select(Credential.__table__)).all())
 
-    for _quarter_hour in range(4):
-        with site.db() as db, writing(db):
-            db.execute(update(Guesses).where(Guesses.key.endswith("15:00")).values(count=0))
-        visitor = halfway_in(site, teacher)
-        tried = [visitor.submit("/sign-in/code", code="000000").status_code for _ in range(6)]
-        assert tried == [422] * 5 + [429]
+    visitor = halfway_in(site, teacher)
+    tried = [visitor.submit("/sign-in/code", code="000000").status_code for _ in range(6)]
+    assert tried == [422] * 5 + [429]
     with site.db() as db, writing(db):
         db.execute(update(Guesses).where(Guesses.key.endswith("15:00")).values(count=0))
+        day = update(Guesses).where(Guesses.key.contains("1 day"))
+        db.execute(day.values(count=Guesses.count + 14))
+
+    visitor = halfway_in(site, teacher)
+    assert visitor.submit("/sign-in/code", code="000000").status_code == 422, "the day's 20th"
     assert "24 hours" in visitor.submit("/sign-in/code", code=phone.next_code()).text
 
     assert not gets_in(visitor, foreign)
