@@ -1,12 +1,13 @@
 """Kills, restarts and a full disk under load; and a backup under load, restored on both databases.
 
-    python -m benchmarks.faults [--faults 200] [--parts sqlite] [--phases upload ...] [--no-backup]
+    python -m benchmarks.faults [--faults 200] [--parts ...] [--kinds ...] [--phases ...]
 
 Linux only. As root the full disk is a tmpfs; otherwise it is a file size limit of 0.
 """
 
 import argparse
 import itertools
+import json
 import os
 import tempfile
 import time
@@ -118,6 +119,7 @@ def main():
     parser.add_argument("--faults", type=int, default=200, help="shared out over the rows")
     parser.add_argument("--parts", nargs="+", choices=list(PLAN), default=list(PLAN))
     parser.add_argument("--phases", nargs="+", choices=PHASES, default=PHASES)
+    parser.add_argument("--kinds", nargs="+", help="of fault, as the table names them")
     parser.add_argument("--backup", action=argparse.BooleanOptionalAction, default=True)
     args = parser.parse_args()
     rows = [
@@ -125,7 +127,7 @@ def main():
         for part in args.parts
         for kind, phases in PLAN[part].items()
         for phase in phases
-        if phase in args.phases
+        if phase in args.phases and kind in (args.kinds or [kind])
     ]
     counts, started = (
         Counter(itertools.islice(itertools.cycle(rows), args.faults)),
@@ -140,9 +142,23 @@ def main():
                 StandIn() as reader,
                 Platform.running(None) as platform,
                 service(part, postgres, reader) as cluster,
+                errors_shown(cluster),
             ):
                 drill(cluster, postgres, (reader, platform), shares, args.backup)
     print(f"{args.faults} faults in {time.monotonic() - started:.0f} s")
+
+
+@contextmanager
+def errors_shown(cluster):
+    """If the drill fails, the service's last errors, since its logs go with it."""
+    try:
+        yield
+    except AssertionError:
+        for process in cluster.processes:
+            lines = process.log.read_text().splitlines()
+            for error in [json.loads(line) for line in lines if '"level": "ERROR"' in line][-5:]:
+                print(error["message"], error.get("exc_info", ""), sep="\n")
+        raise
 
 
 @contextmanager
