@@ -2,6 +2,7 @@
 
 import itertools
 import tempfile
+import threading
 import time
 import uuid
 from contextlib import ExitStack, contextmanager
@@ -32,6 +33,8 @@ class Balancer(httpx2.HTTPTransport):
         self.turns, self.patient = itertools.cycle(webs), patient
         self.posting_to = None
         self.repeated_posts = 0
+        self.may_post = threading.Event()
+        self.may_post.set()
 
     def handle_request(self, request):
         is_post = request.method == "POST"
@@ -43,6 +46,8 @@ class Balancer(httpx2.HTTPTransport):
             web = next(self.turns)
             request.url = request.url.copy_with(port=web.port)
             self.posting_to = web if is_post else None
+            if is_post:
+                self.may_post.wait(PATIENCE_SECONDS)
             try:
                 response = super().handle_request(request)
                 response.read()

@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from sqlalchemy.exc import OperationalError
+
 from app.jobs import CHUNKS
 from app.lti.exchange import EXCHANGE
 from app.readers.language_model import READ
@@ -18,7 +20,7 @@ from tests.support.load import query, unfinished_work
 from tests.support.server import Server
 
 DISK_MEGABYTES = 512
-AIM_SECONDS, FULL_SECONDS = 60, 10
+AIM_SECONDS, FULL_SECONDS = 60, 3
 TRIES = 10
 WORKFLOWS = {"upload": (PREPARE, CHUNKS), "reading": (READ,), "passback": (EXCHANGE,)}
 CALLING_OUT = ("reading", "passback")
@@ -41,7 +43,7 @@ class Faults:
         raise AssertionError(f"{fault.__name__} never landed during {phase}.")
 
     def kill_web(self, phase):
-        victim, is_interrupted = self._aim(phase)
+        victim, is_interrupted = self._aim(phase, meets_jobs=not self.cluster.workers)
         victim.kill()
         victim.launch()
         return wait_for(is_interrupted, 1)
@@ -74,15 +76,20 @@ class Faults:
         return landed
 
     def fill_disk(self, phase):
+        may_post = self.load.people[phase].balancer.may_post
+        if phase not in WORKFLOWS:
+            # Filling takes longer than a call, so the next one is held until there is no room.
+            may_post.clear()
         _, is_interrupted = self._aim(phase)
         with _full_disk(self.cluster.webs[0]):
-            # Such a job writes after each call, and so has met the full disk if it hasn't ended.
-            time.sleep(phase in CALLING_OUT)
-            landed = wait_for(is_interrupted, 0.1 if phase in CALLING_OUT else FULL_SECONDS)
+            may_post.set()
+            # A job keeps writing, and so has met the full disk if it hasn't ended by then.
+            time.sleep(phase in WORKFLOWS)
+            landed = wait_for(is_interrupted, 0.1 if phase in WORKFLOWS else FULL_SECONDS)
         self._let_recover(phase)
         return landed
 
-    def _aim(self, phase):
+    def _aim(self, phase, meets_jobs=True):
         """Waits until the phase is at work. Returns a replica, and a test of its interruption."""
         load, first = self.load, self.cluster.webs[0]
         if phase in CALLING_OUT:
@@ -94,19 +101,37 @@ class Faults:
             time.sleep(self.rng.uniform(0, 0.7))
             rounds = job.is_midway() and load.rounds[phase] + 1
             return first, lambda: job.is_midway() and load.rounds[phase] + 1 == rounds
-        balancer = load.people[phase].balancer
-        victim = wait_for(lambda: balancer.posting_to, AIM_SECONDS, every=0.002)
+        balancer, has_job = load.people[phase].balancer, phase == "upload" and meets_jobs
+        if has_job:
+            wait_for(lambda: balancer.posting_to or self._preparing(), AIM_SECONDS, every=0.1)
+        victim = has_job or wait_for(lambda: balancer.posting_to, AIM_SECONDS, every=0.002)
         load.raise_errors()
         before = balancer.repeated_posts
         # Spread over the call, so that some faults come between its commit and its reply.
-        time.sleep(self.rng.uniform(0, 2 if phase == "upload" else 0.015))
-        return victim or first, lambda: balancer.repeated_posts > before
+        time.sleep(self.rng.uniform(0, 1 if phase == "upload" else 0.015))
+        preparing = self._preparing() if has_job else None
+        self.struck_at = load.rounds[phase], preparing
+
+        def is_interrupted():
+            with suppress(OperationalError):
+                return balancer.repeated_posts > before or (preparing and self._preparing())
+            return True  # Postgres was stopped in the middle of the job.
+
+        return victim if victim in self.cluster.webs else first, is_interrupted
+
+    def _preparing(self):
+        its = "SELECT id, progress FROM exams WHERE name = 'Big' AND status = 'preparing'"
+        return query(self.load.settings.database, its)
 
     def _let_recover(self, phase):
         """Or the next fault would meet someone who is still repeating a call."""
-        if phase not in CALLING_OUT:
-            rounds = self.load.rounds[phase]
-            wait_for(lambda: self.load.raise_errors() or self.load.rounds[phase] > rounds)
+
+        def has_moved_on():
+            self.load.raise_errors()
+            now = self.load.rounds[phase], self._preparing() if phase == "upload" else None
+            return now != self.struck_at
+
+        assert phase in CALLING_OUT or wait_for(has_moved_on, every=0.1), "It did not recover."
 
 
 @contextmanager
