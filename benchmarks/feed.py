@@ -53,6 +53,9 @@ def main(seconds: int = 30, students: int = 200, teachers: int = 3, postgres: bo
             pages = [pool.submit(follow, one, replicas, n, stop) for n, one in followers.items()]
             time.sleep(seconds)
             stop.set()
+        for line in (line for one in servers for line in one.log.read_text().splitlines()):
+            if '"ERROR"' in line or '"status": 500' in line:
+                print(line)
         replies = sum((one.result() for one in changes), Counter())
         print(f"Changes by status: {dict(sorted(replies.items()))}")
         marks, wrong = as_in_feed(replicas[-1].scores(exam)), 0

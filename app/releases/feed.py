@@ -122,7 +122,7 @@ def changes_after(
     # back would never be told again.
     while not (view := _View(db, exam, live, start[0])).store(cohort_version):
         if exam.cohort_version != cohort_version:
-            cohort_version, live = exam.cohort_version, _without_erased(db, edition, live)
+            cohort_version, live = exam.cohort_version, _without_erased(db, edition)
     found, cursor, has_more = view.page(start, limit)
     is_removed = found.digest == REMOVED
     if len(is_removed):
@@ -185,12 +185,10 @@ def _digest(thing: object) -> int:
     return int.from_bytes(hashed, signed=True)
 
 
-def _without_erased(
-    db: Session, edition: Edition, live: dict[int, _Digests]
-) -> dict[int, _Digests]:
+def _without_erased(db: Session, edition: Edition) -> dict[int, _Digests]:
     """A student may have been erased since the marks were read."""
     students = np.array(db.scalars(select(Student.id).filter_by(exam_id=edition.exam.id)).all())
-    left = {}
+    live, left = _digests_of(edition), {}
     for sheet in edition.marks.sheets:
         stays, own = np.isin(sheet.student, students), live[sheet.prompt_id]
         fewer = _Digests(own.response[stays], own.digest[stays], str(random_stamp()))

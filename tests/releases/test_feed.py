@@ -139,3 +139,20 @@ def test_an_auditor_is_told_nothing_and_catches_up_afterwards(teacher):
     follower.catch_up(teacher)
     assert follower.marks == as_in_feed(teacher.scores(exam))
     assert "by audit" in {one["checked"] for one in follower.marks.values()}
+
+
+@on_one_database
+def test_a_reader_outlasts_one_erasure_after_another(teacher, monkeypatch):
+    exam, (ice, _, fog, dew), follower = followed(teacher)
+    teacher.grade(ice, 1)
+    store, to_erase = feed._View.store, ["s2", "s3"]
+
+    def overtaken(view, cohort_version):
+        if to_erase:
+            view.db.commit()
+            erase(teacher, exam, to_erase.pop())
+        return store(view, cohort_version)
+
+    monkeypatch.setattr(feed._View, "store", overtaken)
+    assert follower.catch_up(teacher)[1] == [fog["id"], dew["id"]]
+    assert follower.marks == as_in_feed(teacher.scores(exam))
