@@ -155,7 +155,7 @@ def errors_shown(cluster):
         yield
     except AssertionError:
         for process in cluster.processes:
-            lines = process.log.read_text().splitlines()
+            lines = [x for x in process.log.read_text().splitlines() if "be used" not in x]
             for error in [json.loads(line) for line in lines if '"level": "ERROR"' in line][-5:]:
                 print(error["message"], error.get("exc_info", ""), sep="\n")
         raise

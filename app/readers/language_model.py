@@ -193,6 +193,10 @@ class _Run:
                     stop_if_asked()
                     flying[threads.submit(task.read)] = task
                     self._collect(flying, at_once - 1)
+            except Exception:
+                # Or a lost connection would fail what follows in a way that looks like a bug.
+                self.db.rollback()
+                raise
             finally:
                 self._collect(flying, 0)
                 self._use()

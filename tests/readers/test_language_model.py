@@ -11,6 +11,7 @@ import pytest
 from dbos import DBOSClient
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 
 from app.errors import Conflict, Unavailable
 from app.exams.models import Exam
@@ -360,3 +361,17 @@ def test_an_address_may_be_typed_in_any_usual_way(end):
     assert settings.reader_url == "http://localhost:1/v1"
     with pytest.raises(ValidationError, match="READER_KEY"):
         Settings(reader_url=f"http://me:secret@localhost:1{end}", reader_model="m")
+
+
+@on_one_database
+def test_a_lost_connection_is_not_taken_for_a_bug(site, teacher, exam, monkeypatch):
+    def cut_off(db, _response_id):
+        db.connection().invalidate()
+        raise OperationalError("", (), OSError())
+
+    with monkeypatch.context() as outage:
+        outage.setattr(language_model, "unsigned_text", cut_off)
+        assert teacher.client.put(exam["reader"], json={"enabled": True}).status_code == 503
+    resume(site)
+
+    assert teacher.get(exam["reader"])["read"] == 10
