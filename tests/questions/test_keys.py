@@ -99,7 +99,7 @@ def test_making_capitals_matter_moves_no_hand_given_mark(teacher):
     first, second, *_, odd = teacher.scores(exam)
     teacher.grade(first, 0)
     latest = teacher.grade(second, 1)
-    teacher.post(f"/responses/{odd['id']}/regrades", points=0, reason="Odd", apart=True)
+    teacher.post(f"/responses/{odd['id']}/regrades", points=0, reason="Odd")
     before = marks(teacher, exam)
 
     teacher.put(f"{path}/key", kind="number", value="5 mA")
