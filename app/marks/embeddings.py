@@ -1,7 +1,9 @@
 """Embeds a prompt's texts, once each."""
 
 import hashlib
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -18,7 +20,11 @@ from app.settings import Settings
 
 TEXTS_PER_WRITE, DIGESTS_PER_READ = 200, 5_000
 MOST_TEXTS_WAITED_FOR = 5_000
+TEXTS_PER_THREAD = 25
 VECTOR = np.dtype("<f2")
+
+# The encoder runs without Python's lock, so a batch of predictions can use idle cores.
+_threads = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
 
 
 @cache
@@ -62,7 +68,11 @@ def new_embeddings(prompt: Prompt, texts: Sequence[str]) -> Embeddings | None:
     """As they would be stored, which they are not. May raise EncoderUnavailable."""
     if prompt.encoder is None:
         return None
-    return encoder_named(prompt.encoder).encode([twin_key(text) for text in texts]).astype(VECTOR)
+    encode, keys = encoder_named(prompt.encoder).encode, [twin_key(text) for text in texts]
+    if len(keys) <= TEXTS_PER_THREAD:
+        return encode(keys).astype(VECTOR)
+    parts = (keys[at : at + TEXTS_PER_THREAD] for at in range(0, len(keys), TEXTS_PER_THREAD))
+    return np.concatenate([*_threads.map(encode, parts)]).astype(VECTOR)
 
 
 def unembedded(db: Session, prompt: Prompt, texts: Sequence[str]) -> list[str]:

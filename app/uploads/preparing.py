@@ -139,7 +139,7 @@ def _loads(name: str) -> bool:
     try:
         encoder_named(name)
     except EncoderUnavailable as error:
-        log.warning("A new exam goes without an encoder. %s", error)
+        log.warning("A new exam takes the next encoder, or none. %s", error)
         return False
     return True
 
