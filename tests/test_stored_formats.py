@@ -51,7 +51,7 @@ def restored(site, tmp_path):
     return open_it
 
 
-@pytest.mark.parametrize("name", ["0001", "0001-mixed", "0010"])
+@pytest.mark.parametrize("name", ["0001", "0001-mixed", "0014"])
 def test_a_released_format_gives_the_same_marks(site, restored, name):
     teacher, expected = restored(name)
 
