@@ -57,8 +57,6 @@ class MarkedAnswer:
     outcome: Outcome | None
     comment: str
     model_answer: str
-    replaced: bool
-    """A newer copy has come in since."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +147,7 @@ def handouts(
 
     def answer(prompt: Prompt, sheet: Sheet, mark: Mark) -> MarkedAnswer:
         level = next((one for one in sheet.scale if one.points == mark.points), None)
-        (text, replaced, comment), top = written[mark.response_id], sheet.scale[-1].points
+        (text, comment), top = written[mark.response_id], sheet.scale[-1].points
         outcome = sheet.outcome(mark.response_id)
         return MarkedAnswer(
             response_id=mark.response_id,
@@ -164,7 +162,6 @@ def handouts(
             outcome=outcome if terms.show_missed_items else outcome and replace(outcome, missed=()),
             comment=comment or "",
             model_answer=prompt.reference if terms.show_model_answers else "",
-            replaced=replaced,
         )
 
     def handout(result: StudentResult) -> Handout:
@@ -194,19 +191,18 @@ def handouts(
 
 def _written(
     db: Session, release: Release | None, ids: list[int]
-) -> dict[int, tuple[str | None, bool, str | None]]:
-    """Each response's text, whether it has been replaced, and its comment."""
-    written = select(Response.id, Response.text, Response.replaced_at.is_not(None))
-    query = written.add_columns(Response.comment)
+) -> dict[int, tuple[str | None, str | None]]:
+    """Each response's text and comment."""
+    query = select(Response.id, Response.text, Response.comment)
     if release:
         as_released = select(ReleasedComment.text).where(
             ReleasedComment.release_id == release.id, ReleasedComment.response_id == Response.id
         )
-        query = written.add_columns(as_released.scalar_subquery())
+        query = query.with_only_columns(Response.id, Response.text, as_released.scalar_subquery())
     return {
-        response_id: (text, replaced, comment)
+        response_id: (text, comment)
         for start in range(0, len(ids), ROWS_PER_QUERY)
-        for response_id, text, replaced, comment in db.execute(
+        for response_id, text, comment in db.execute(
             query.where(Response.id.in_(ids[start : start + ROWS_PER_QUERY]))
         )
     }

@@ -182,14 +182,6 @@ def test_an_answer_like_an_upheld_one_is_followed_up_before_there_is_a_model(tea
 
 
 @on_one_database
-def test_no_request_is_offered_for_an_answer_that_was_replaced(teacher, quiz):
-    late = [{"student": "cat", "prompt": "Q2", "text": "new"}]
-    teacher.post(f"{quiz.home}/responses", items=late)
-    seen = quiz.seen_by("cat")
-    assert (seen.count("Ask for another look"), seen.count("A newer copy")) == (1, 1)
-
-
-@on_one_database
 def test_a_replaced_answer_or_a_new_scale_publishes_no_wrong_mark(teacher, quiz):
     quiz.ask("cat", "Q2")
     quiz.decide(2, reply="zz-moot")
