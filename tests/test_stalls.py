@@ -22,6 +22,12 @@ PATIENCE = 30
 PREDICTED = ("student", "prompt", "answer", "predicted")
 
 
+def run_apart(main):
+    """Playwright may have an event loop running in this thread."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(anyio.run, main).result()
+
+
 def counting(monkeypatch, owner, name):
     calls, work = [], getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or work(*a, **k))
@@ -137,7 +143,7 @@ def test_heavy_calls_take_turns_and_leave_the_server_its_threads(site):
                 await anyio.to_thread.run_sync(finish.set)
         return threads.total_tokens
 
-    assert anyio.run(serve) == 3
+    assert run_apart(serve) == 3
     assert len(most) == 8 and max(most) <= 2
 
 
@@ -261,5 +267,5 @@ def test_a_tokens_flood_waits_outside_but_not_for_a_slow_call(monkeypatch, longe
             finish.set()
         return meanwhile
 
-    assert anyio.run(flood) == {b"flood": let_in, b"other": 1}
+    assert run_apart(flood) == {b"flood": let_in, b"other": 1}
     assert len(inside) == 11

@@ -33,7 +33,7 @@ def fail_after(work):
 
 
 predicting.predict = fail_in_request
-storing.finish_storing = fail_after(storing.finish_storing)
+storing.finish_exam = fail_after(storing.finish_exam)
 cli()
 """
 

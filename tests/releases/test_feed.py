@@ -6,6 +6,7 @@ from sqlalchemy import delete, select
 from app.arrays import unpack
 from app.caching import forget_everything
 from app.db import writing
+from app.privacy import traces
 from app.releases import feed
 from app.releases.models import FeedLedger, FeedTurn
 from tests.support.api import Api, body
@@ -83,6 +84,8 @@ def test_an_erasure_is_told_and_only_the_id_is_kept(site, teacher):
 def test_changes_that_overtake_a_reader_are_not_missed(site, teacher, monkeypatch):
     exam, (ice, _, fog, dew), follower = followed(teacher)
     rival, digests_of = Follower(exam), feed._digests_of
+    # Or the erasure would wait for this reader, to empty SQLite's log.
+    monkeypatch.setattr(traces, "SQLITE_BUSY_SECONDS", 0.1)
     teacher.grade(ice, 1)
 
     def overtaken(edition):
