@@ -82,12 +82,12 @@ def create_app(settings: Settings | None = None, jobs: Jobs | None = None) -> Fa
     app.include_router(public)
     # The API's routes are behind one prefix, so that neither kind of request tries the other's.
     api = APIRouter(
-        prefix=API_PREFIX,
         dependencies=[Depends(_known_parameters)],
         responses={"4XX": REFUSAL, 503: REFUSAL},
     )
     _include(api, "api")
-    app.include_router(api)
+    # Given here, the prefix also spares FastAPI from building every route to look for empty paths.
+    app.include_router(api, prefix=API_PREFIX)
     _include(app.router, "pages")
     return app
 

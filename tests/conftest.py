@@ -1,5 +1,6 @@
 """Every test that uses `settings` runs on SQLite and on a real Postgres."""
 
+import gc
 import os
 import shutil
 from contextlib import ExitStack, closing
@@ -22,6 +23,12 @@ from app.settings import Settings
 from tests.support.lock_guard import slow_work_under_lock
 from tests.support.postgres import Postgres
 from tests.support.site import Site
+
+
+def pytest_collection_finish():
+    # As the server does. Searching all that is imported for garbage took a fifth of the time.
+    gc.set_threshold(10_000, 10, 10)
+    gc.freeze()
 
 
 @event.listens_for(Exam, "before_insert")
