@@ -181,7 +181,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         platform, url = self.server, httpx2.URL(self.path)
         what = url.path.rpartition("/")[2]
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        if len(body := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError("The sender was killed.")
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")
         if what in NEEDS and NEEDS[what] not in platform.tokens.get(token, ()):
             return self.reply(401, {})

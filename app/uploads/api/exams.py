@@ -134,6 +134,10 @@ def upload_status(db: Db, caller: TokenHolder, exam_id: Id) -> ExamOut:
     return ExamOut.of(db, exam_to_follow(db, caller, exam_id))
 
 
+class _Created(BaseModel):
+    id: int
+
+
 def _create(
     db: Db, caller: Caller, once: Once, form: NewExamIn | JsonExamIn, options: ReadOptions
 ) -> int:
@@ -141,9 +145,9 @@ def _create(
     with LONG.turn(db, needed=isinstance(form, FileIn) and is_big(form.file.size)):
         draft = service.Draft.of(*form.read())
 
-    def create() -> ExamOut:
+    def create() -> _Created:
         upload = service.new_upload(db, caller, course_id, form.name, options)
         upload.scores_are_random = form.scores_are_random
-        return ExamOut.of(db, service.create_exam(db, upload, draft))
+        return _Created(id=service.create_exam(db, upload, draft).id)
 
-    return once.run(ExamOut, create).id
+    return once.run(_Created, create).id
