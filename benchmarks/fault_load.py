@@ -73,7 +73,7 @@ class Reading:
             counts.append((status := api.get(path))["read"])
             return not status["reading"]
 
-        assert wait_for(is_done, every=0.5), "The reading did not finish."
+        assert self.load.wait_for(is_done, every=0.5), "The reading did not finish."
         assert counts == sorted(counts) and counts[-1] == TEXTS, ("Readings are lost.", counts)
 
     def check(self):
@@ -86,7 +86,7 @@ class Passback:
     """Each round empties the platform's gradebook, and sends the release to it."""
 
     def __init__(self, load, platform):
-        self.platform, self.calls, self.arrived = platform, 0, 0
+        self.load, self.platform, self.calls, self.arrived = load, platform, 0, 0
         teacher = ServerVisitor(load.cluster.webs[0], load.account.email)
         platform.tool_keys = cache(lambda browser=teacher.browser: browser.get("/lti/jwks").json())
         teacher.submit("/admin/platforms", **platform.details())
@@ -107,11 +107,11 @@ class Passback:
         platform.grades.clear()
         platform.posted.clear()
         linked.read_again()
-        assert wait_for(linked.is_idle, every=0.3), "The gradebook was not read."
+        assert self.load.wait_for(linked.is_idle, every=0.3), "The gradebook was not read."
         sent = linked.send(**{"overwrite_all": "true"} if self.arrived else {})
         # A form that is sent again after it has acted is refused.
         assert sent.status_code in (200, 409), sent.text
-        assert wait_for(linked.is_idle, every=0.5), "The sending did not finish."
+        assert self.load.wait_for(linked.is_idle, every=0.5), "The sending did not finish."
         assert platform.grades == linked.right_scores(), "Scores are lost or wrong."
         assert len(platform.posted) == SCORES, "Scores were sent twice."
         assert f"{SCORES} scores are in the gradebook" in linked.words()

@@ -38,6 +38,7 @@ class Faults:
         for tries in range(1, TRIES + 1):
             self.load.raise_errors()
             self.cluster.wait_until_ready()
+            self.load.faults += 1
             if fault(phase):
                 return tries
         raise AssertionError(f"{fault.__name__} never landed during {phase}.")

@@ -64,7 +64,7 @@ class Load:
         self.released_exam = self.add_exam(answers(100, scored=30, variants=100))
         self.released_score = self.api.scores(self.released_exam)[0]
         self.uploads, self.grades, self.releases = [], [], []
-        self.stopping = threading.Event()
+        self.stopping, self.faults = threading.Event(), 0
 
     def add_exam(self, file):
         return self.api.upload(file, levels="0,1,2", score_column="score")
@@ -78,6 +78,13 @@ class Load:
             finally:
                 self.stopping.set()
             self.raise_errors(wait=True)
+
+    def wait_for(self, condition, every):
+        """Patience runs out only once no fault has come for all of it. Faults can starve a job."""
+        while True:
+            faults, found = self.faults, wait_for(condition, every=every)
+            if found or self.faults == faults:
+                return found
 
     def raise_errors(self, wait=False):
         for run in self.runs:
@@ -100,7 +107,7 @@ class Load:
             found = api.get(path)
             return found["status"] != "preparing" and found
 
-        exam = wait_for(prepared, every=0.2)
+        exam = self.wait_for(prepared, every=0.2)
         assert exam and exam["status"] == "ready", ("The job did not finish.", exam)
         counts = [exam["students"], *(prompt["responses"] for prompt in exam["prompts"])]
         assert counts == [STUDENTS] * (1 + PROMPTS), ("The exam is half imported.", exam)
