@@ -52,6 +52,10 @@ class Outcome:
     """Of all that are ticked, in the rubric's order."""
 
     def __str__(self) -> str:
+        return self._in_words
+
+    @cached_property
+    def _in_words(self) -> str:
         lines = [f"Met: {item.text}" for item in self.met]
         for word, items in (("Missed", self.missed), ("Deducted", self.deducted)):
             lines += [

@@ -101,7 +101,7 @@ class Sheet:
         """The items behind a mark, if it was given by a rubric."""
         if self.rubric is None:
             return None
-        place = np.searchsorted(self.response, response_id)
+        place = self.response.searchsorted(response_id)
         return self._outcome_of(
             self.ticks[place].tobytes(), self.level[place], self.adjustment[place]
         )
@@ -124,6 +124,17 @@ class Sheet:
         if outcome := self.outcome(response_id):
             return str(outcome)
         return "" if level == NO_LEVEL else self.scale[level].feedback
+
+    @cached_property
+    def all_feedback(self) -> NDArray[np.object_]:
+        """Each response's `feedback`, worked out once for those that are marked alike."""
+        marks = self.level.astype(np.int64)[:, None]
+        if self.rubric:
+            marks = np.column_stack([marks, self.adjustment, self.ticks])
+        as_bytes = np.ascontiguousarray(marks).view(f"V{marks.itemsize * marks.shape[1]}")[:, 0]
+        _, first, alike = np.unique(as_bytes, return_index=True, return_inverse=True)
+        said = map(self.feedback, self.response[first].tolist(), self.level[first].tolist())
+        return np.array(list(said), object)[alike]
 
 
 def load_sheet(db: Session, sheet_id: int, version: int) -> Sheet:

@@ -12,7 +12,7 @@ from app.audits.service import audits_of, order_of
 from app.exams.models import Exam, Prompt
 from app.marks.models import BlindSample, Freeze, FreezeKind, StoredSheet
 from app.marks.pins import pinned_marks
-from app.releases.changes import changes_between
+from app.releases.changes import count_changes
 from app.releases.editions import released_edition
 from app.releases.feed import forget_marks
 from app.releases.models import Release
@@ -43,7 +43,7 @@ def remove_from_pinned(db: Session, exam: Exam, student_id: int, response_ids: I
         _leave_release(release, student_id, response_ids)
     for release in every if len(every) > 1 else ():
         edition = released_edition(db, exam, release, pinned_marks(db, release.freeze_id))
-        release.changes = len(changes_between(before, edition)) if before else 0
+        release.changes = count_changes(before, edition) if before else 0
         before = edition
 
 

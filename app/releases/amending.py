@@ -16,7 +16,7 @@ from app.marks.models import Scope
 from app.marks.pins import pin_amended
 from app.marks.reading import PromptMarks, prompt_marks_for
 from app.marks.sheets import AMENDED, Sheet
-from app.releases.changes import Change, changes_between
+from app.releases.changes import Change, changes_between, count_changes
 from app.releases.editions import (
     LATEST,
     LIVE,
@@ -145,5 +145,5 @@ def _tell_the_same(one: Edition, other: Edition) -> bool:
         and [sheet.scale for sheet in ours.sheets] == [sheet.scale for sheet in theirs.sheets]
         and np.array_equal(ours.table.source, theirs.table.source)
         and np.array_equal(ours.confirmed, theirs.confirmed)
-        and not changes_between(one, other)
+        and not count_changes(one, other)
     )

@@ -1,6 +1,6 @@
 """What differs between two editions of an exam's marks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
@@ -31,21 +31,26 @@ class Change(NamedTuple):
 def changes_between(old: Edition, new: Edition) -> list[Change]:
     """By student: their answers in the order of the questions, then their total."""
     students, changes = new.marks.cohort.ids, []
-    for prompt in new.prompts:
-        was, now = _answers(old, prompt, students), _answers(new, prompt, students)
-        differs = (was.ids != now.ids) | (was.points != now.points) | (was.said != now.said)
-        for at in np.flatnonzero(differs & (now.ids != _ABSENT)):
+    for prompt, was, now, places in _changed_answers(old, new):
+        for at in places:
             kind: ChangeKind = "mark" if was.points[at] != now.points[at] else "feedback"
             if was.ids[at] != now.ids[at]:
                 kind = "new answer" if was.ids[at] == _ABSENT else "changed answer"
             points = (_points(was.points[at]), _points(now.points[at]))
             changes.append(Change(int(students[at]), prompt, kind, *points))
-    (totals, bands), (totals_now, bands_now) = _overall(old, students), _overall(new, students)
-    for at in np.flatnonzero((totals != totals_now) | (bands != bands_now)):
-        kind = "total" if bands[at] == bands_now[at] else "overall grade"
-        points = (_points(totals[at]), _points(totals_now[at]))
-        changes.append(Change(int(students[at]), None, kind, *points, bands[at], bands_now[at]))
+    before, after, places = _changed_totals(old, new)
+    for at in places:
+        bands = before.bands[at], after.bands[at]
+        kind = "total" if bands[0] == bands[1] else "overall grade"
+        points = (_points(before.totals[at]), _points(after.totals[at]))
+        changes.append(Change(int(students[at]), None, kind, *points, *bands))
     return sorted(changes, key=lambda change: change.student_id)
+
+
+def count_changes(old: Edition, new: Edition) -> int:
+    """Far quicker than listing them, so fit for use under the write lock."""
+    answers = sum(len(found[-1]) for found in _changed_answers(old, new))
+    return answers + len(_changed_totals(old, new)[-1])
 
 
 def with_students(db: Session, changes: Sequence[Change]) -> list[tuple[Student, Change]]:
@@ -62,6 +67,27 @@ class _Answers(NamedTuple):
     said: NDArray[Any]
 
 
+class _Overall(NamedTuple):
+    totals: Ints
+    bands: NDArray[Any]
+
+
+def _changed_answers(
+    old: Edition, new: Edition
+) -> Iterator[tuple[Prompt, _Answers, _Answers, Ints]]:
+    """Each ends with the places that differ."""
+    students = new.marks.cohort.ids
+    for prompt in new.prompts:
+        was, now = _answers(old, prompt, students), _answers(new, prompt, students)
+        differs = (was.ids != now.ids) | (was.points != now.points) | (was.said != now.said)
+        yield prompt, was, now, np.flatnonzero(differs & (now.ids != _ABSENT))
+
+
+def _changed_totals(old: Edition, new: Edition) -> tuple[_Overall, _Overall, Ints]:
+    was, now = (_overall(one, new.marks.cohort.ids) for one in (old, new))
+    return was, now, np.flatnonzero((was.totals != now.totals) | (was.bands != now.bands))
+
+
 def _answers(edition: Edition, prompt: Prompt, students: Ints) -> _Answers:
     ids, points = np.full(len(students), _ABSENT), np.full(len(students), _ABSENT)
     said = np.full(len(students), "", object)
@@ -72,13 +98,13 @@ def _answers(edition: Edition, prompt: Prompt, students: Ints) -> _Answers:
         worth = np.array([*(to_units(level.points) for level in sheet.scale), _ABSENT])
 
         ids[here], points[here] = sheet.response[there], worth[sheet.level[there]]
-        said[here] = list(map(sheet.feedback, ids[here].tolist(), sheet.level[there].tolist()))
+        said[here] = sheet.all_feedback[there]
         for at in np.flatnonzero(np.isin(ids, list(edition.comments))):
             said[at] += "\n" + edition.comments[int(ids[at])]
     return _Answers(ids, points, said)
 
 
-def _overall(edition: Edition, students: Ints) -> tuple[Ints, NDArray[Any]]:
+def _overall(edition: Edition, students: Ints) -> _Overall:
     marks = edition.marks
     whole = marks.has_total()
     # A student's total stands with their first attempt, whichever counts.
@@ -91,7 +117,7 @@ def _overall(edition: Edition, students: Ints) -> tuple[Ints, NDArray[Any]]:
     # The extra last name is where NO_GRADE points.
     names = np.array([*marks.overall_rule.band_names, None], object)
     totals[here], bands[here] = marks.results.totals[there], names[marks.results.bands[there]]
-    return totals, bands
+    return _Overall(totals, bands)
 
 
 def _points(units: int) -> Decimal | None:

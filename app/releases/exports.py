@@ -16,6 +16,7 @@ from app.formats.spreadsheets import (
     xlsx_bytes,
 )
 from app.marks.exam_marks import MissingPoints
+from app.marks.totals import StudentResult, student_results
 from app.readiness.words import ReadyVerdict
 from app.releases.editions import Edition, stored_verdict, verdict_for
 from app.releases.lines import StudentLine, answer_lines, student_lines
@@ -50,10 +51,10 @@ def export(
     format: Format,
     missing_points: MissingPoints,
 ) -> Export:
-    students = student_lines(db, edition, missing_points=missing_points)
     if table == "marks":
-        name, sheet = edition.title, _by_answer(db, edition, students)
+        name, sheet = edition.title, _by_answer(db, edition, missing_points)
     else:
+        students = student_lines(db, edition, missing_points=missing_points)
         name, sheet = f"{edition.title}, by student", _by_student(edition, students)
     released = edition.release and stored_verdict(edition.release)
     if released and not released.ready:
@@ -70,14 +71,17 @@ def export(
         return Export(f"{name}.xlsx", XLSX_MEDIA_TYPE, [xlsx_bytes([sheet, about])])
 
 
-def _overall(line: StudentLine) -> tuple[Cell, ...]:
+def _overall(line: StudentLine | StudentResult) -> tuple[Cell, ...]:
     return line.total, line.band, line.missing
 
 
-def _by_answer(db: Session, edition: Edition, students: Iterable[StudentLine]) -> Sheet:
+def _by_answer(db: Session, edition: Edition, missing_points: MissingPoints) -> Sheet:
     has_attempts = len(edition.marks.counting) < edition.marks.table.students
 
     def rows() -> Iterator[list[Cell]]:
+        students = student_results(
+            db, edition.marks, edition.marks.counting.tolist(), missing_points
+        )
         overall = {line.student.key: _overall(line) for line in passing_turns(db, students)}
         for one in answer_lines(db, edition, np.arange(len(edition.marks.table.response))):
             yield [

@@ -141,7 +141,7 @@ def student_lines(
     for result in student_results(
         db, marks, marks.counting.tolist() if positions is None else positions, missing_points
     ):
-        at = int(np.searchsorted(marks.cohort.ids, result.student.id))
+        at = int(marks.cohort.ids.searchsorted(result.student.id))
         remarks = []
         for prompt, sheet, mark, level_of in zip(
             edition.prompts, marks.sheets, result.marks, levels, strict=True

@@ -15,7 +15,7 @@ from app.readiness.service import readiness_of
 from app.readiness.words import ReadyVerdict, verdict_on
 from app.record.models import Action
 from app.record.service import note_of
-from app.releases.changes import Change, changes_between
+from app.releases.changes import Change, changes_between, count_changes
 from app.releases.editions import (
     LIVE,
     Edition,
@@ -81,7 +81,7 @@ def publish(
         verdict=verdict.model_dump() if verdict else None,
         arrays=pack(audited=edition.audited, audited_students=edition.audited_students),
         stamp=edition.stamp,
-        changes=len(changes_in(db, caller, edition)),
+        changes=count_changes_in(db, caller, edition),
     )
     db.add(made)
     db.flush()
@@ -106,11 +106,19 @@ def releases_for(db: Session, caller: Caller, exam: Exam) -> list[Release]:
 
 def changes_in(db: Session, caller: Caller, edition: Edition) -> list[Change]:
     """Since the release before it. The first has none."""
+    before = _released_before(db, caller, edition)
+    return changes_between(before, edition) if before else []
+
+
+def count_changes_in(db: Session, caller: Caller, edition: Edition) -> int:
+    before = _released_before(db, caller, edition)
+    return count_changes(before, edition) if before else 0
+
+
+def _released_before(db: Session, caller: Caller, edition: Edition) -> Edition | None:
     exam, own = edition.exam, edition.release
     if own is None:
         before = latest_release(db, exam)
     else:
         before = release_of(db, exam, str(own.number - 1)) if own.number > 1 else None
-    if before is None:
-        return []
-    return changes_between(edition_for(db, caller, exam, str(before.number), "viewed"), edition)
+    return edition_for(db, caller, exam, str(before.number), "viewed") if before else None

@@ -277,3 +277,17 @@ def test_a_new_total_asks_what_becomes_of_marks_that_are_points_alone(teacher):
 
     teacher.put(path, items=doubled, points_alone="scale")
     assert [one["points"] for one in teacher.scores(exam)] == [4, 2]
+
+
+@on_one_database
+def test_other_ticks_for_the_same_points_count_as_a_releases_change(teacher):
+    quiz = RubricExam(teacher, texts=3)
+    for student in range(3):
+        quiz.tick(student, 0)
+    teacher.post(f"{quiz.home}/releases")
+    quiz.tick(1, 2)
+
+    release = teacher.post(f"{quiz.home}/releases")
+
+    (change,) = teacher.items(f"{quiz.home}/releases/2/changes")
+    assert (change["student"], change["kind"], release["changes"]) == ("s1", "feedback", 1)

@@ -30,7 +30,7 @@ def releases(request: Request, db: Db, caller: SignedIn, exam_id: Id) -> Respons
         exam=exam,
         edition=edition,
         releases=service.releases_for(db, caller, exam),
-        changes=len(service.changes_in(db, caller, edition)),
+        changes=service.count_changes_in(db, caller, edition),
         verdict=verdict_for(db, caller, edition),
         stored_verdict=stored_verdict,
         unmarked=int((edition.marks.table.level == NO_LEVEL).sum()),
