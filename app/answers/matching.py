@@ -3,14 +3,16 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller, courses_owned_by
+from app.caching import remember
 from app.exams.models import Exam, ExamStatus, Prompt, Response
 from app.exams.service import prompts_of
 from app.scoring.text.twins import twin_key
@@ -35,24 +37,36 @@ def other_exams(db: Session, caller: Caller, exam: Exam) -> list[Exam]:
 
 def match(prompts: Sequence[Prompt], earlier: Sequence[Prompt]) -> dict[int, Prompt]:
     """By prompt id. Wording decides; a name only where one of the two has no wording."""
-    candidates = [
-        (likeness, new, old) for new in prompts for old in earlier if (likeness := _like(new, old))
-    ]
     matched: dict[int, Prompt] = {}
-    for _, new, old in sorted(candidates, key=lambda candidate: -candidate[0]):
-        if new.id not in matched and old not in matched.values():
+    taken = set()
+    for _, new, old in sorted(_alike(prompts, earlier), key=lambda candidate: -candidate[0]):
+        if new.id not in matched and old not in taken:
             matched[new.id] = old
+            taken.add(old)
     return matched
 
 
-def _like(new: Prompt, old: Prompt) -> float:
-    same_name = twin_key(new.name) == twin_key(old.name)
-    ours, theirs = (twin_key(prompt.wording).split() for prompt in (new, old))
-    # A shortcut past the slow comparison for most pairs.
-    may_match = 2 * len(set(ours) & set(theirs)) > len(set(ours))
-    if may_match and (ratio := SequenceMatcher(None, ours, theirs).ratio()) >= SAME_WORDING:
-        return ratio + same_name / 100
-    return 0.5 if same_name and not (has_wording(new) and has_wording(old)) else 0.0
+def _alike(
+    prompts: Sequence[Prompt], earlier: Sequence[Prompt]
+) -> Iterator[tuple[float, Prompt, Prompt]]:
+    """Only pairs that share a name, or most of their words, get the slow comparison."""
+    wordings = [twin_key(old.wording).split() for old in earlier]
+    with_name, with_word = defaultdict(set), defaultdict(list)
+    for at, old in enumerate(earlier):
+        with_name[twin_key(old.name)].add(at)
+        for word in set(wordings[at]):
+            with_word[word].append(at)
+    for new in prompts:
+        words, named = twin_key(new.wording).split(), with_name[twin_key(new.name)]
+        different = set(words)
+        shared = Counter(chain.from_iterable(with_word[word] for word in different))
+        worded = {at for at, count in shared.items() if 2 * count > len(different)}
+        for at in sorted(worded | named):
+            ratio = SequenceMatcher(None, words, wordings[at]).ratio() if at in worded else 0
+            if ratio >= SAME_WORDING:
+                yield ratio + (at in named) / 100, new, earlier[at]
+            elif at in named and not (has_wording(new) and has_wording(earlier[at])):
+                yield 0.5, new, earlier[at]
 
 
 def likely_matches(
@@ -74,14 +88,24 @@ def _answered_alike(db: Session, new: Prompt, old: Prompt) -> bool:
     return shared > SAME_ANSWERS * math.hypot(*ours.values()) * math.hypot(*theirs.values())
 
 
+class _WordCounts(Counter[str]):
+    @property
+    def nbytes(self) -> int:
+        return 100 * len(self)
+
+
 def _word_counts(db: Session, prompt: Prompt) -> Counter[str]:
     """How many answers hold each word, but for the commonest English ones."""
-    texts = select(Response.text).filter_by(prompt_id=prompt.id).order_by(Response.id)
-    return Counter(
-        word
-        for text in db.scalars(texts.limit(ANSWERS_COMPARED))
-        for word in set(re.findall(r"\w+", twin_key(text or ""))) - ENGLISH_STOP_WORDS
-    )
+
+    def count() -> _WordCounts:
+        texts = select(Response.text).filter_by(prompt_id=prompt.id).order_by(Response.id)
+        return _WordCounts(
+            word
+            for text in db.scalars(texts.limit(ANSWERS_COMPARED))
+            for word in set(re.findall(r"\w+", twin_key(text or ""))) - ENGLISH_STOP_WORDS
+        )
+
+    return remember(("word counts", prompt.ref), prompt.pool_version, count)
 
 
 def has_wording(prompt: Prompt) -> bool:

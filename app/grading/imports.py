@@ -3,12 +3,12 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Result, delete, func, select
 from sqlalchemy.orm import Session
 
 from app.db import upsert, writing
@@ -26,6 +26,21 @@ from app.marks.samples import open_sample
 from app.scoring.arrays import NO_LEVEL
 
 GRADES_PER_STEP = 1_000
+
+
+class _Held(NamedTuple):
+    """Its fields are read many times faster than a row's."""
+
+    response_id: int
+    user_id: int
+    action: int
+    level: int
+    scale_version: int
+    drawn_at_random: bool
+    newest_grade_id: int
+
+
+_COLUMNS = [getattr(HeldGrade, name) for name in _Held._fields]
 
 
 def hold_grades(
@@ -65,7 +80,7 @@ def apply_held_grades(db: Session, exam: Exam, only: Prompt | None = None) -> No
         Prompt.exam_id == exam.id, Prompt.id.in_(select(HeldGrade.prompt_id))
     )
     for prompt in [only] if only else db.scalars(waiting.order_by(Prompt.id)).all():
-        taken = delete(HeldGrade).filter_by(prompt_id=prompt.id).returning(*HeldGrade.__table__.c)
+        taken = delete(HeldGrade).filter_by(prompt_id=prompt.id).returning(*_COLUMNS)
         before = hand_marks(db, prompt)
         for some in _by_file(db.connection().execute(taken)):
             ledger.append(db, _drafted(db, exam, prompt, before, some))
@@ -79,7 +94,7 @@ def apply_in_steps(db: Session, exam: Exam, prompt_id: int) -> None:
     while True:
         prompt = db.get_one(Prompt, prompt_id, populate_existing=True)
         hand = hand_marks(db, prompt)
-        held = select(*HeldGrade.__table__.c).filter_by(prompt_id=prompt_id)
+        held = select(*_COLUMNS).filter_by(prompt_id=prompt_id)
         files = _by_file(db.connection().execute(held))
         if len(files) != 1 or len(files[0]) <= GRADES_PER_STEP or open_sample(db, exam):
             with writing(db):
@@ -113,15 +128,15 @@ def _append_in_steps(db: Session, prompt: Prompt, version: int, rows: list[ledge
     return True
 
 
-def _by_file(held: Iterable[Any]) -> list[list[Any]]:
+def _by_file(held: Result[*tuple[Any, ...]]) -> list[list[_Held]]:
     by_file = defaultdict(list)
-    for one in sorted(held, key=lambda one: one.response_id):
+    for one in sorted(map(_Held._make, held.all())):
         by_file[one.action, one.user_id, one.drawn_at_random].append(one)
     return list(by_file.values())
 
 
 def _drafted(
-    db: Session, exam: Exam, prompt: Prompt, before: HandMarks, some: Sequence[Any]
+    db: Session, exam: Exam, prompt: Prompt, before: HandMarks, some: Sequence[_Held]
 ) -> list[ledger.Row]:
     verdicts, file = list(_verdicts(prompt, before, hand_marks(db, prompt), some)), some[0]
     details = {one.response_id: {"drawn_at_random": file.drawn_at_random} for one in some}
@@ -131,12 +146,12 @@ def _drafted(
 
 
 def _verdicts(
-    prompt: Prompt, before: HandMarks, hand: HandMarks, some: Sequence[Any]
+    prompt: Prompt, before: HandMarks, hand: HandMarks, some: Sequence[_Held]
 ) -> Iterator[Verdict]:
-    scale = prompt.scale
+    scale, level_now = prompt.scale, cache(prompt.level_now)
     for held in some:
         row, place = hand.roster.whereabouts[held.response_id]
-        level = prompt.level_now(held.level, held.scale_version)
+        level = level_now(held.level, held.scale_version)
         if place == NO_PLACE or level is None:
             continue
         standing = before.grade_at(place)

@@ -81,6 +81,8 @@ def make_links(
     # Whoever holds the links can read the marks.
     reveal(db, caller, exam, "exported")
     people = select(Student).filter_by(exam_id=exam.id, attempt=1).order_by(Student.id)
+    if keys is not None and len(keys) <= IDS_PER_QUERY:
+        people = people.where(Student.key.in_(keys))
     students = list(db.scalars(people))
     if keys is not None:
         by_key = {one.key: one for one in students}

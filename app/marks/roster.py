@@ -4,7 +4,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,8 +95,8 @@ class Roster:
         return twins_among(self.response, self.group, ids)
 
     def place_of(self, response_id: int) -> int | None:
-        place = int(np.searchsorted(self.response, response_id))
-        return place if place < len(self.response) and self.response[place] == response_id else None
+        _, place = self.whereabouts.get(response_id, (NO_ROW, NO_PLACE))
+        return place if place != NO_PLACE and self.response.item(place) == response_id else None
 
 
 def twins_among(response: Ints, group: Ints, ids: ArrayLike) -> Flags:
@@ -123,16 +125,22 @@ def _load(db: Session, prompt: Prompt) -> Roster:
     return _sorted(db, prompt, every, {one.id for one in every if one.replaced_at})
 
 
-def _responses(db: Session, prompt: Prompt) -> Sequence[Any]:
-    return db.execute(
-        select(Response.id, Response.student_id, Response.text, Response.predicted)
-        .add_columns(Response.replaced_at)
-        .where(Response.prompt_id == prompt.id)
-        .order_by(Response.id)
-    ).all()
+class _Written(NamedTuple):
+    id: int
+    student_id: int
+    text: str | None
+    predicted: Decimal | None
+    replaced_at: datetime | None
 
 
-def _sorted(db: Session, prompt: Prompt, every: Sequence[Any], replaced: set[int]) -> Roster:
+def _responses(db: Session, prompt: Prompt) -> list[_Written]:
+    columns = select(*(getattr(Response, name) for name in _Written._fields))
+    rows = db.execute(columns.where(Response.prompt_id == prompt.id).order_by(Response.id)).all()
+    # A tuple's fields are read many times faster than a row's.
+    return list(map(_Written._make, rows))
+
+
+def _sorted(db: Session, prompt: Prompt, every: Sequence[_Written], replaced: set[int]) -> Roster:
     responses = [one for one in every if one.id not in replaced]
     row_of: dict[str | None, int] = {}
     texts: list[str] = []
@@ -157,7 +165,9 @@ def _sorted(db: Session, prompt: Prompt, every: Sequence[Any], replaced: set[int
         whereabouts[old.id] = (row_of.get(key, NO_ROW), place if is_same else NO_PLACE)
 
     row = np.array(rows, np.int64)
-    level_of = {level.points: position for position, level in enumerate(prompt.scale)}
+    level_of: dict[Decimal | None, int] = {
+        level.points: position for position, level in enumerate(prompt.scale)
+    }
     predicted = np.array([level_of.get(one.predicted, NO_LEVEL) for one in responses], np.int64)
     first = first_twins(row, predicted != NO_LEVEL)
     return Roster(

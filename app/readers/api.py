@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.accounts.auth import TokenHolder
 from app.accounts.permissions import Can
-from app.db import writing
+from app.db import patiently, writing
 from app.exams.service import exam_for, prompt_for
 from app.marks.models import ReaderKind
 from app.marks.reading import prompt_marks_for
@@ -118,10 +118,12 @@ def put_readings(db: Db, caller: TokenHolder, prompt_id: Id, body: ReadingsIn) -
     Points must be on the scale, and of twins' readings the first counts. An empty list removes the
     reader. A prompt takes five readers.
     """
-    with writing(db):
+
+    def store() -> int:
         exam, prompt = prompt_for(db, caller, prompt_id, Can.SET_UP)
-        stored = replace_uploaded(db, exam, prompt, body.reader, body.items)
-    return ReadingsOut(reader=body.reader, stored=stored)
+        return replace_uploaded(db, exam, prompt, body.reader, body.items)
+
+    return ReadingsOut(reader=body.reader, stored=patiently(db, store))
 
 
 @router.get("/prompts/{prompt_id}/readings")

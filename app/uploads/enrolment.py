@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
+from sqlalchemy import Text, cast, exists, select
 from sqlalchemy.orm import Session
 
 from app.exams.cohort import question_counts
@@ -14,6 +14,7 @@ from app.formats.attempts import which_attempt
 from app.formats.errors import Ambiguous, Choice, FileRefused, quoted
 from app.formats.names import lookalike_key
 from app.formats.records import ABSENT_ATTEMPT, ADJUSTMENT, UNKNOWN_QUESTIONS
+from app.marks.totals import ROWS_PER_QUERY
 from app.points import from_units
 from app.uploads.late import Incoming
 from app.uploads.rows import AutoMarks, Row, auto_columns, auto_marks_of, student_row
@@ -43,12 +44,11 @@ class Enrolment:
 
 
 def enrol(db: Session, exam: Exam, incoming: Incoming) -> Enrolment:
-    query = select(Student).where(Student.exam_id == exam.id).order_by(Student.id)
-    stored = db.scalars(query.execution_options(populate_existing=True)).all()
+    keys = _keys(db, exam, incoming)
+    stored = _concerned(db, exam, incoming, set(keys.values()))
     attempts: defaultdict[str, list[Student]] = defaultdict(list)
     for known in stored:
         attempts[known.key].append(known)
-    keys = _keys(incoming, [rows[0] for rows in attempts.values()])
     dealt = max((student.dealt for student in incoming.students), default=0)
     is_whole = dealt > 0 and dealt >= max(question_counts(db, exam).values(), default=0)
     enrolment = Enrolment([None] * len(incoming.students), is_whole)
@@ -57,9 +57,14 @@ def enrol(db: Session, exam: Exam, incoming: Incoming) -> Enrolment:
         question.name: left_out_name(target)
         for question, target in zip(incoming.questions, incoming.targets, strict=True)
     }
-    others_have_some = any(set(one.auto_marks) - {*incoming.promoted, ADJUSTMENT} for one in stored)
+    auto_marked = select(Student.auto_marks).filter_by(exam_id=exam.id)
+    auto_marked = auto_marked.where(cast(Student.auto_marks, Text) != "{}")
+    others_have_some = bool(
+        set().union(*db.scalars(auto_marked)) - {*incoming.promoted, ADJUSTMENT}
+    )
     file_has_some = is_whole or (dealt and any(name is not None for name in names.values()))
-    others_have_outside_points = any(known.outside_points is not None for known in stored)
+    has_outside_points = (Student.exam_id == exam.id) & Student.outside_points.is_not(None)
+    others_have_outside_points = db.scalar(select(exists().where(has_outside_points)))
     arriving: dict[int, answers.Student] = {}
     added: Counter[str] = Counter()
     for position, student in enumerate(incoming.students):
@@ -84,6 +89,14 @@ def enrol(db: Session, exam: Exam, incoming: Incoming) -> Enrolment:
         if known.auto_marks != row["auto_marks"]:
             enrolment.points_changed.append((known, row))
     return enrolment
+
+
+def _concerned(db: Session, exam: Exam, incoming: Incoming, keys: set[str]) -> Sequence[Student]:
+    """At least the stored students whom the file can change. A promoted question changes all."""
+    query = select(Student).where(Student.exam_id == exam.id).order_by(Student.id)
+    if not incoming.promoted and len(keys) <= ROWS_PER_QUERY:
+        query = query.where(Student.key.in_(keys))
+    return db.scalars(query.execution_options(populate_existing=True)).all()
 
 
 def _pair_attempts(
@@ -170,21 +183,23 @@ def _merged(
     }
 
 
-def _keys(incoming: Incoming, stored: Sequence[Student]) -> dict[str, str]:
+def _keys(db: Session, exam: Exam, incoming: Incoming) -> dict[str, str]:
     """The exam's key for each of the file's."""
     people = {student.key: student for student in incoming.students}
-    by_key = {student.key: student for student in stored}
+    stored = select(Student.key, Student.identifiers).filter_by(exam_id=exam.id, attempt=1)
+    by_key = dict(db.execute(stored).all())
     keys = {key: key for key in people}
-    unknown = [student for key, student in people.items() if not by_key.pop(key, None)]
+    unknown = [student for key, student in people.items() if by_key.pop(key, None) is None]
     sameness = incoming.options.similar_students
-    if sameness == "different":
+    if sameness == "different" or not unknown:
         return keys
     lookalikes = defaultdict(set)
-    for known in by_key.values():
-        for spelling in _spellings(known):
-            lookalikes[spelling].add(known.key)
+    for key, identifiers in by_key.items():
+        for spelling in _spellings(key, identifiers):
+            lookalikes[spelling].add(key)
     for student in unknown:
-        alike = sorted({key for spelling in _spellings(student) for key in lookalikes[spelling]})
+        spellings = _spellings(student.key, student.identifiers)
+        alike = sorted({key for spelling in spellings for key in lookalikes[spelling]})
         if not alike:
             continue
         if sameness is None:
@@ -202,11 +217,12 @@ def _keys(incoming: Incoming, stored: Sequence[Student]) -> dict[str, str]:
                 f"{quoted(student.key)} can’t be matched with just one of this exam’s students. "
                 "Write the id as the exam has it."
             )
-        keys[student.key] = by_key.pop(alike[0]).key
+        keys[student.key] = alike[0]
+        del by_key[alike[0]]
     return keys
 
 
-def _spellings(student: Student | answers.Student) -> Iterator[str]:
+def _spellings(key: str, identifiers: Mapping[str, str]) -> Iterator[str]:
     """Spreadsheets drop leading zeros, and another export may lead with another kind of id."""
-    for value in (student.key, *student.identifiers.values()):
+    for value in (key, *identifiers.values()):
         yield lookalike_key(value).lstrip("0")

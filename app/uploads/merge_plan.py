@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import select, true
 from sqlalchemy.orm import Session
 
 from app.exams.models import Exam, Prompt, Response
@@ -28,6 +28,9 @@ from app.uploads.enrolment import Enrolment, enrol
 from app.uploads.late import Incoming
 from app.uploads.scales import on_scales
 from app.uploads.targets import NEW, to_prompt
+
+FEW_STUDENTS = 500
+"""For more, reading all of a question’s answers is as quick as naming theirs."""
 
 
 class Stored(NamedTuple):
@@ -181,7 +184,8 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
         raise FileRefused(
             f"{name} can’t be added while a check covers the marks. Leave it out, or retrain first."
         )
-    stored = {position: _stored(db, prompt) for position, prompt in prompts.items()}
+    known = [student_id for student_id in enrolment.ids if student_id]
+    stored = {at: _stored(db, prompt, known) for at, prompt in prompts.items() if known}
     storable, dialect = StorableText(), db.get_bind().dialect
     for answer in answers:
         if answer.student in enrolment.passed_over:
@@ -219,7 +223,7 @@ def _of_other_attempts(db: Session, plan: Plan) -> list[tuple[int, int]]:
     return [(one, prompt) for one, student, prompt in rows if (student, prompt) not in answered]
 
 
-def _stored(db: Session, prompt: Prompt) -> dict[int | None, list[Stored]]:
+def _stored(db: Session, prompt: Prompt, student_ids: list[int]) -> dict[int | None, list[Stored]]:
     """By student id: their present answer, then those that it replaced, the newest first."""
     hand, scale = hand_marks(db, prompt), prompt.scale
     given = (hand.source == Source.HUMAN) | (hand.source == Source.TWIN)
@@ -230,10 +234,11 @@ def _stored(db: Session, prompt: Prompt) -> dict[int | None, list[Stored]]:
     earlier = dict(
         db.execute(replaced.where(Response.replaced_at.is_not(None)).order_by(Grade.id)).all()
     )
+    theirs = Response.student_id.in_(student_ids) if len(student_ids) <= FEW_STUDENTS else true()
     rows = db.execute(
         select(Response.student_id, Response.id, Response.text, Response.predicted)
         .add_columns(Response.comment, Response.flag, Response.replaced_at)
-        .where(Response.prompt_id == prompt.id)
+        .where(Response.prompt_id == prompt.id, theirs)
         .order_by(Response.id.desc())
     )
     versions: dict[int | None, list[Stored]] = defaultdict(list)
