@@ -57,6 +57,7 @@ RUNS = [
     (10, "teach_latency asap.csv --answers 2000 --items 8"),
     (10, "review_latency"),
     (15, "page_speed powergrading.csv"),
+    (10, "growth scientsbank.csv"),
     (10, "student_pages powergrading.csv"),
     (15, "follow_up asap.csv --answers 300 --taught 40 --grades 20 --encoder none"),
     (10, "big_upload --million"),

@@ -39,9 +39,13 @@ def exam_pages(api, students, answers_by_question, graded):
         "responses": next(score["id"] for score in scores if score["source"] == "model"),
         "students": api.get(f"{home}/totals", limit=1)["items"][0]["id"],
         "audits": audit["id"],
-        "releases": 1,
-        "record": "marks",
     }
+    return pages_about(api, ids)
+
+
+def pages_about(api, ids):
+    """By route, for a released exam. `ids` has it, a prompt, a response, a student and a check."""
+    ids = {**ids, "releases": 1, "record": "marks"}
     other = api.upload([("a", "Q1", "one")], "Next year")
     queries = {
         "/exams/{exam_id}/copy": f"?source={other['id']}",
