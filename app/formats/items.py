@@ -33,7 +33,8 @@ def read_items(
     for number, item in enumerate(items):
         where, key = f"items.{number}", spellings.settle(item.student, line=0)
         if names[item.prompt] != 1:
-            raise FileRefused(f"{where}: {quoted(item.prompt)} names no one prompt of the exam.")
+            how_many = "More than one" if names[item.prompt] else "No"
+            raise FileRefused(f"{where}: {how_many} prompt is named {quoted(item.prompt)}.")
         if not key or (item.text is None and item.predicted is None):
             raise FileRefused(f"{where}: Send a `student`, and `text` or `predicted`.")
         if student_at.setdefault(key, len(students)) == len(students):

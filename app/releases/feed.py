@@ -5,6 +5,7 @@ of each as it was last seen, and those that differ move to the end of the feed, 
 """
 
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from app.accounts.access import Caller
 from app.arrays import pack, unpack
 from app.caching import remember
 from app.db import upsert, writing
-from app.errors import Gone, NotFound
+from app.errors import Gone, Invalid, NotFound
 from app.exams.models import Exam, Prompt, Student
 from app.exams.service import exam_for, lock_exam
 from app.marks.sheets import Sheet
@@ -28,7 +29,7 @@ from app.scoring.arrays import Flags, Ints
 from app.scoring.text.features import positions_in
 from app.tables import random_stamp
 
-CURSOR_PATTERN = r"^([0-9a-f]{1,15}-){3}[0-9a-f]{1,16}$"
+_CURSOR = re.compile(r"([0-9a-f]{1,15}-){3}[0-9a-f]{1,16}")
 REMOVED, UNKNOWN = 0, 1
 """Digests that no mark has. The second is of one that was erased, until a turn removes it."""
 
@@ -43,6 +44,8 @@ class Cursor(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Cursor":
+        if not _CURSOR.fullmatch(text):
+            raise Invalid("after: Send a `cursor` as the feed gave it, or leave this out to start.")
         return cls(*(int(part, 16) for part in text.split("-")))
 
     def __str__(self) -> str:

@@ -126,6 +126,8 @@ def test_a_cursor_that_cannot_be_served_is_refused(site, teacher):
     assert (status(earlier), status(follower.cursor)) == (200, 410)
     assert status(earlier, f"/exams/{other['id']}/feed") == 410
     assert [status(one) for one in ("", "7", "-".join(["f" * 16] * 4))] == [422] * 3
+    garbled = teacher.client.get(f"/exams/{other['id']}/feed", params={"after": "7"})
+    assert "as the feed gave it" in garbled.json()["detail"]
 
 
 @on_one_database

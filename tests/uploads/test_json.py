@@ -33,7 +33,8 @@ def test_an_exam_from_faulty_json_is_refused(teacher):
         return reply.json()["detail"]
 
     assert "twice" in refusal(items=ITEMS * 2)
-    assert "names no one prompt" in refusal(prompts=PROMPTS * 2)
+    assert "More than one prompt is named" in refusal(prompts=PROMPTS * 2)
+    assert "No prompt is named “Ice”" in refusal(prompts=PROMPTS[:1])
     assert "No item answers “Fog”" in refusal(prompts=[*PROMPTS, {"name": "Fog"}])
     assert refusal(items=[*ITEMS[1:], ITEMS[0] | {"score": 7}]).startswith("The mark 7 is not on")
     assert "same student" in refusal(items=[*ITEMS, ITEMS[-1] | {"student": "S2"}])

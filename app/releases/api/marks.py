@@ -17,7 +17,7 @@ from app.releases.api.filters import WhichResponses, WhichStudents
 from app.releases.api.paging import MAX_PAGE, NOT_MODIFIED, Paged, Window
 from app.releases.editions import LIVE, Edition, Which, edition_for, exam_with, note_taken
 from app.releases.exports import Format, described, export, table_at
-from app.releases.feed import CURSOR_PATTERN, Cursor, changes_after
+from app.releases.feed import Cursor, changes_after
 from app.releases.lines import AnswerLine, Checked, StudentLine, lines_of, student_lines
 from app.scoring.arrays import Ints
 from app.turns import CALLS
@@ -142,7 +142,7 @@ def follow_changes(
     exam_id: Id,
     after: Annotated[
         str | None,
-        Query(pattern=CURSOR_PATTERN, description="A `cursor`. Without one you get every mark."),
+        Query(description="A `cursor`. Without one you get every mark."),
     ] = None,
     limit: Annotated[int, Query(ge=1, description=f"Cut down to {MAX_PAGE:,}.")] = 1000,
 ) -> FeedOut:
@@ -152,7 +152,7 @@ def follow_changes(
     with every grade. A cursor never expires, and works for anyone who may read the exam. It gives
     410 only if it is another exam's, or newer than a restored backup: then start again.
     """
-    start = Cursor.of(after) if after else None
+    start = None if after is None else Cursor.of(after)
     with CALLS.turn(db):
         found = changes_after(db, caller, exam_id, start, min(limit, MAX_PAGE))
         items = [MarkOut.of(line) for line in found.lines]
