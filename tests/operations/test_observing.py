@@ -65,6 +65,7 @@ def test_a_broken_database_is_not_ready_but_alive(site, tmp_path):
 def test_everyone_is_told_when_work_waits_and_no_worker_lives(site, admin, monkeypatch, caplog):
     def signs():
         pages = [admin.page(path) for path in (home, f"{home}/status", f"{home}/standing")]
+        assert not any("The work carries on" in page and "on hold" in page for page in pages)
         metrics = admin.client.get("http://testserver/metrics").text
         return (
             {"Please tell your admin" in page for page in pages},
