@@ -18,6 +18,8 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import Session, sessionmaker
 
 SQLITE_BUSY_SECONDS = 30
+ROWS_PER_QUERY = 5_000
+"""Well below either database's limit on parameters."""
 MOST_STEPS_OUT = 3
 """For one need. Past that, others change what it rests on faster than it is worked out."""
 

@@ -8,11 +8,10 @@ from itertools import islice
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from app.db import ROWS_PER_QUERY
 from app.errors import Conflict
 from app.exams.models import Response
 from app.marks.hand_marks import twin_ids
-
-IDS_PER_QUERY = 5_000
 
 
 def set_comment(response: Response, text: str | None, seen: str | None = None) -> None:
@@ -29,7 +28,7 @@ def set_flag(response: Response, note: str | None, seen: str | None = None) -> N
 def share_comment_with_twins(db: Session, response: Response) -> None:
     """A twin that has a comment of its own keeps it."""
     twins = iter(twin_ids(db, response).tolist())
-    while chunk := list(islice(twins, IDS_PER_QUERY)):
+    while chunk := list(islice(twins, ROWS_PER_QUERY)):
         without = update(Response).where(Response.id.in_(chunk), Response.comment.is_(None))
         db.execute(without.values(comment=response.comment))
 

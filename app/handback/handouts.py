@@ -14,6 +14,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.caching import remember_slow
+from app.db import ROWS_PER_QUERY
 from app.exams.models import Exam, Prompt, Response
 from app.exams.rubrics import Outcome
 from app.exams.service import prompts_of
@@ -23,7 +24,7 @@ from app.lazy import cached_property
 from app.marks.exam_marks import ExamMarks
 from app.marks.pins import pinned_marks
 from app.marks.sheets import Sheet
-from app.marks.totals import ROWS_PER_QUERY, Gap, Mark, StudentResult, student_results
+from app.marks.totals import Gap, Mark, StudentResult, student_results
 from app.points import from_units
 from app.releases.editions import Edition, latest_release, released_edition
 from app.releases.lines import student_lines

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.accounts.access import Caller
 from app.accounts.credentials import digest_of, new_secret
+from app.db import ROWS_PER_QUERY
 from app.errors import Invalid
 from app.exams.models import Exam, Student
 from app.handback.models import Pass
@@ -19,7 +20,6 @@ from app.record.service import note_of
 from app.tables import now
 
 LINK_DAYS, MOST_LINK_DAYS = 90, 730
-IDS_PER_QUERY = 5_000
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def make_links(
     # Whoever holds the links can read the marks.
     reveal(db, caller, exam, "exported")
     people = select(Student).filter_by(exam_id=exam.id, attempt=1).order_by(Student.id)
-    if keys is not None and len(keys) <= IDS_PER_QUERY:
+    if keys is not None and len(keys) <= ROWS_PER_QUERY:
         people = people.where(Student.key.in_(keys))
     students = list(db.scalars(people))
     if keys is not None:
@@ -89,8 +89,8 @@ def make_links(
         if unknown := [key for key in keys if key not in by_key]:
             raise Invalid(f"This exam has no student “{unknown[0][:80]}”.")
         students = [by_key[key] for key in dict.fromkeys(keys)]
-    for start in range(0, len(students) if replace else 0, IDS_PER_QUERY):
-        ids = [one.id for one in students[start : start + IDS_PER_QUERY]]
+    for start in range(0, len(students) if replace else 0, ROWS_PER_QUERY):
+        ids = [one.id for one in students[start : start + ROWS_PER_QUERY]]
         db.execute(delete(Pass).where(Pass.student_id.in_(ids)))
     until = now() + timedelta(days=days)
     secrets = issue(db, exam, students, until, is_link=True)

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db import stop_reading, upsert, writing
+from app.db import ROWS_PER_QUERY, stop_reading, upsert, writing
 from app.errors import Conflict
 from app.exams.models import Embedding, Exam, LateAnswers, Prompt
 from app.presence import living_workers
@@ -18,7 +18,7 @@ from app.scoring.text.encoder import Embeddings, Encoder, EncoderUnavailable, lo
 from app.scoring.text.twins import twin_key
 from app.settings import Settings
 
-TEXTS_PER_WRITE, DIGESTS_PER_READ = 200, 5_000
+TEXTS_PER_WRITE = 200
 MOST_TEXTS_WAITED_FOR = 5_000
 TEXTS_PER_THREAD = 25
 VECTOR = np.dtype("<f2")
@@ -78,8 +78,8 @@ def new_embeddings(prompt: Prompt, texts: Sequence[str]) -> Embeddings | None:
 def unembedded(db: Session, prompt: Prompt, texts: Sequence[str]) -> list[str]:
     missing = {digest_of(text): text for text in texts}
     digests, stored = list(missing), select(Embedding.digest).filter_by(prompt_id=prompt.id)
-    for start in range(0, len(digests), DIGESTS_PER_READ):
-        among = Embedding.digest.in_(digests[start : start + DIGESTS_PER_READ])
+    for start in range(0, len(digests), ROWS_PER_QUERY):
+        among = Embedding.digest.in_(digests[start : start + ROWS_PER_QUERY])
         for digest in db.scalars(stored.where(among)):
             del missing[digest]
     return list(missing.values())

@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.db import ROWS_PER_QUERY
 from app.exams.cohort import Part
 from app.exams.models import Student
 from app.marks.exam_marks import ExamMarks, MissingPoints
@@ -15,7 +16,6 @@ from app.points import from_units
 from app.scoring.arrays import Source
 from app.scoring.grid import NO_GRADE
 
-ROWS_PER_QUERY = 5_000
 Gap = Literal["marks", "auto-marked points", "answers", "points from elsewhere"]
 _GAPS: dict[Part, Gap] = {
     Part.AUTO: "auto-marked points",

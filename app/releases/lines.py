@@ -10,11 +10,12 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from app.db import ROWS_PER_QUERY
 from app.exams.cohort import Part
 from app.exams.models import Response, Student
 from app.exams.rubrics import Outcome
 from app.marks.exam_marks import MissingPoints
-from app.marks.totals import ROWS_PER_QUERY, Gap, Mark, student_results
+from app.marks.totals import Gap, Mark, student_results
 from app.points import from_units
 from app.releases.editions import Edition
 from app.scoring import overall

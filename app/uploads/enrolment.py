@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Text, cast, exists, select
 from sqlalchemy.orm import Session
 
+from app.db import ROWS_PER_QUERY
 from app.exams.cohort import question_counts
 from app.exams.models import Exam, Student
 from app.formats import answers
@@ -14,7 +15,6 @@ from app.formats.attempts import which_attempt
 from app.formats.errors import Ambiguous, Choice, FileRefused, quoted
 from app.formats.names import lookalike_key
 from app.formats.records import ABSENT_ATTEMPT, ADJUSTMENT, UNKNOWN_QUESTIONS
-from app.marks.totals import ROWS_PER_QUERY
 from app.points import from_units
 from app.uploads.late import Incoming
 from app.uploads.rows import AutoMarks, Row, auto_columns, auto_marks_of, student_row
