@@ -16,7 +16,7 @@ from app.exams.service import student_count
 from app.jobs import Workplace
 from app.operations.sealing import Damaged, check_file, header_of, is_backup, read_only
 from app.privacy import erased
-from app.privacy.copies import note_authors
+from app.privacy.copies import delete_for_good
 from app.privacy.erasure import erase_rows
 from app.record.models import Action, Event
 from app.settings import Settings
@@ -109,8 +109,7 @@ class LaterErasures:
         self.count += 1
         if is_only_student:
             self.remarks.append(f"“{exam.name}” is left out, as its only student has been erased.")
-            note_authors(db, exam)
-            db.delete(exam)
+            delete_for_good(db, exam)
 
     def report(self) -> list[str]:
         if not self.looked_in:

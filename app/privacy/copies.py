@@ -44,12 +44,13 @@ def _author(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()
 
 
-def note_authors(db: Session, exam: Exam) -> None:
-    """Before the exam goes, since its examples outlast it."""
+def delete_for_good(db: Session, exam: Exam) -> None:
+    """Its examples outlast it, so each first gets a note of who wrote it."""
     given = select(Example, Student.key).join_from(Example, Response).join(Student)
     for example, key in db.execute(given.where(Student.exam_id == exam.id)).all():
         example.author = _author(key)
     db.flush()
+    db.delete(exam)
 
 
 def remove_examples(db: Session, student_id: int) -> list[str]:

@@ -12,7 +12,7 @@ from app.errors import NotFound
 from app.exams.models import Exam
 from app.exams.service import lock_exam
 from app.migrate import remove_copies_aside
-from app.privacy.copies import note_authors
+from app.privacy.copies import delete_for_good
 from app.privacy.traces import scrub_files
 from app.record.models import Action, Event
 from app.record.service import note
@@ -51,8 +51,7 @@ def purge_now(db: Session, caller: Caller, exam_id: int) -> None:
     with writing(db):
         exam = _deleted_exam_for(db, caller, exam_id)
         note(db, caller, Action.EXAM_PURGED, exam.name, course_id=exam.course_id, exam_id=exam.id)
-        note_authors(db, exam)
-        db.delete(exam)
+        delete_for_good(db, exam)
     remove_copies_aside(db.get_bind().engine)
     scrub_files(db)
 
@@ -66,8 +65,7 @@ def purge_expired(db: Session) -> int:
             if exam := lock_exam(db, exam_id):
                 where = {"course_id": exam.course_id, "exam_id": exam.id}
                 db.add(Event(who="Markbound", action=Action.EXAM_PURGED, detail=exam.name, **where))
-                note_authors(db, exam)
-                db.delete(exam)
+                delete_for_good(db, exam)
                 purged += 1
     if purged:
         scrub_files(db)
