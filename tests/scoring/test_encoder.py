@@ -2,6 +2,8 @@ import os
 import socket
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -48,24 +50,54 @@ def test_a_folder_without_a_working_model_is_unavailable(tmp_path, files):
         load_encoder(str(tmp_path))
 
 
+def with_hub_at(port, cache, code):
+    """The hub client reads its settings when it is imported, hence a second process."""
+    settings = {
+        "HF_ENDPOINT": f"http://127.0.0.1:{port}",
+        "HF_HUB_CACHE": str(cache),
+        "NO_PROXY": "127.0.0.1",
+        "no_proxy": "127.0.0.1",
+    }
+    return subprocess.run(
+        [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
+    )
+
+
 def test_an_unreachable_hub_is_tried_once(tmp_path):
     code = f"from app.scoring.text.encoder import load_encoder; load_encoder({DEFAULT_ENCODER!r})"
-    # A port that this test holds but does not listen on. The hub client reads its settings when
-    # it is imported, hence the second process.
+    # A port that this test holds but does not listen on.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        settings = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}",
-            "HF_HUB_CACHE": str(tmp_path),
-            "NO_PROXY": "127.0.0.1",
-            "no_proxy": "127.0.0.1",
-        }
-        run = subprocess.run(
-            [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
-        )
+        run = with_hub_at(closed.getsockname()[1], tmp_path, code)
 
     assert "EncoderUnavailable" in run.stderr
     assert "Retrying" not in run.stderr
+
+
+@pytest.mark.parametrize(("status", "printed"), [(404, "model.onnx\n"), (403, "")])
+def test_only_a_plain_404_from_a_mirror_means_that_a_model_lacks_a_file(tmp_path, status, printed):
+    class Mirror(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            name = self.path.partition("/resolve/")[2].partition("/")[2]
+            is_there = name in ("model.onnx", "tokenizer.json")
+            self.send_response(200 if is_there else status if name == POOLING_FILE else 404)
+            self.send_header("ETag", f'"{len(name)}"')
+            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("Content-Length", "1")
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"x")
+
+    code = "from app.scoring.text.transformer import _located; print(_located('a/b', True)[1])"
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as mirror:
+        Thread(target=mirror.serve_forever).start()
+        run = with_hub_at(mirror.server_port, tmp_path, code)
+        mirror.shutdown()
+
+    assert run.stdout == printed, run.stderr
+    assert ("403 Forbidden" in run.stderr) == (status == 403)
 
 
 def test_the_default_encoder_knows_meaning_whatever_the_batch():

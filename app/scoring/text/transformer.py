@@ -6,6 +6,7 @@ ONNX Runtime runs a model that has an ONNX file. Any other needs the `torch` ext
 import json
 import os
 from collections.abc import Callable, Sequence
+from http import HTTPStatus
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -129,11 +130,14 @@ def _weights_in(folder: Path, usable: Sequence[str]) -> str | None:
 def _is_on_hub(name: str, file: str) -> bool:
     """Gives up at once without a network, where a download would retry."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError
 
     try:
         get_hf_file_metadata(hf_hub_url(name, file), timeout=_HUB_TIMEOUT_SECONDS)
-    except EntryNotFoundError:
+    except HfHubHTTPError as error:
+        # By status, since a mirror's reply lacks the header that tells the client what is missing.
+        if error.response.status_code != HTTPStatus.NOT_FOUND:
+            raise
         return False
     return True
 
