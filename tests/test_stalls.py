@@ -13,7 +13,8 @@ from app import caching, turns
 from app.db import is_writing, patiently, step_out, writing
 from app.exams.models import Exam, Prompt
 from app.lazy import cached_property
-from app.marks import hand_marks, learner, machine
+from app.marks import hand_marks, learner
+from app.marks.machine import fitting, live
 from app.web import pacing
 from tests.support.api import body, long_csv
 from tests.support.site import DEMO_TRUTH, on_one_database
@@ -42,7 +43,7 @@ def restart_after_grades(teacher, exam):
 
 
 def test_a_cold_release_listing_and_check_fit_outside_the_lock(teacher, under_lock, monkeypatch):
-    exam, fits = teacher.taught_exam(4), counting(monkeypatch, machine, "fit")
+    exam, fits = teacher.taught_exam(4), counting(monkeypatch, fitting, "fit")
     home, first = f"/exams/{exam['id']}", exam["prompts"][0]["id"]
     restart_after_grades(teacher, exam)
     fits.clear()
@@ -61,7 +62,7 @@ def test_a_cold_release_listing_and_check_fit_outside_the_lock(teacher, under_lo
 def test_the_guard_notices_a_fit_under_the_lock(site, teacher, under_lock):
     exam = teacher.taught_exam(4)
     with site.db() as db, writing(db):
-        machine.live_marks(db, db.get_one(Exam, int(exam["id"])))
+        live.live_marks(db, db.get_one(Exam, int(exam["id"])))
     assert under_lock
     under_lock.clear()
 
@@ -103,7 +104,7 @@ def test_a_cold_model_is_built_once_and_those_who_wait_hold_no_connection(
     caching._entries.pop(("learner", (Prompt, prompt_id)))
     waiters, make, pools, connections = Semaphore(0), learner.Pool, [], []
     monkeypatch.setattr(turns, "_add_server_threads", lambda more: more > 0 and waiters.release())
-    fits = counting(monkeypatch, machine, "fit")
+    fits = counting(monkeypatch, fitting, "fit")
 
     def once_all_wait(*args, **options):
         pools.append(all(waiters.acquire(timeout=PATIENCE) for _ in range(5)))
@@ -112,7 +113,7 @@ def test_a_cold_model_is_built_once_and_those_who_wait_hold_no_connection(
 
     def marks(_):
         with site.db() as db:
-            return machine.sheet_of(db, db.get_one(Prompt, prompt_id)).level
+            return live.sheets_of(db, [db.get_one(Prompt, prompt_id)])[0].level
 
     monkeypatch.setattr(learner, "Pool", once_all_wait)
     with ThreadPoolExecutor(6) as threads:
@@ -225,6 +226,7 @@ def test_many_small_questions_need_no_model_and_few_queries_in_one_lock(
     site, teacher, monkeypatch, header
 ):
     pools, in_lock = counting(monkeypatch, learner, "Pool"), []
+    monkeypatch.setattr(live, "SHEETS_PER_WRITE", 3)
     event.listen(site.app.state.engine, "begin", lambda _: in_lock.append(0))
 
     @event.listens_for(site.app.state.engine, "before_execute")

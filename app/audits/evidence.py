@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.exams.models import Exam
 from app.lazy import cached_property
 from app.marks.exam_marks import ExamMarks
-from app.marks.machine import live_marks
+from app.marks.machine.live import live_marks
 from app.marks.pins import pinned_marks
 from app.scoring.arrays import NO_LEVEL, Flags, MarkTable, Source
 

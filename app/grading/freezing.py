@@ -14,7 +14,7 @@ from app.exams.service import prompts_of
 from app.grading.imports import apply_held_grades
 from app.marks.exam_marks import fingerprint
 from app.marks.holds import hold_of, holds
-from app.marks.machine import live_marks
+from app.marks.machine.live import live_marks
 from app.marks.models import Auditor, BlindSample, Freeze, FreezeKind, SampleStatus
 from app.marks.pins import pin
 from app.marks.samples import open_sample, waiting_in

@@ -45,7 +45,7 @@ class ExamMarks:
     cohort: Cohort
     overall_rule: OverallRule
 
-    @property
+    @cached_property
     def prompt_ids(self) -> list[int]:
         return [sheet.prompt_id for sheet in self.sheets]
 

@@ -12,7 +12,7 @@ from app.exams.overall import OverallRule
 from app.exams.service import prompts_of
 from app.marks.exam_marks import ExamMarks, fingerprint
 from app.marks.hand_marks import hand_marks
-from app.marks.machine import live_marks
+from app.marks.machine.live import live_marks
 from app.marks.models import (
     Freeze,
     FreezeKind,

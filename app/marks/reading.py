@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy.orm import Session
 
@@ -11,14 +12,9 @@ from app.marks.blindness import Way, is_blind, refuse_auditor, reveal
 from app.marks.exam_marks import ExamMarks
 from app.marks.fitted import Fitted
 from app.marks.hand_marks import HandMarks, hand_marks
-from app.marks.machine import (
-    frozen_sheets,
-    live_marks,
-    marking_model,
-    model_of,
-    sheet_of,
-    ticker_of,
-)
+from app.marks.machine.fitting import marking_model, model_of, ticker_of
+from app.marks.machine.live import live_marks, sheets_of
+from app.marks.machine.marking import frozen_sheets
 from app.marks.pins import pinned_marks
 from app.marks.progress import PromptProgress, progress_of
 from app.marks.sheets import Sheet
@@ -44,7 +40,7 @@ def progress_for(
     db: Session, caller: Caller, exam: Exam, prompts: Sequence[Prompt]
 ) -> list[PromptProgress]:
     """Anyone may know how many marks there are. An auditor gets no forecast of them."""
-    progress = [progress_of(prompt, sheet_of(db, prompt)) for prompt in prompts]
+    progress = list(map(progress_of, prompts, sheets_of(db, prompts)))
     if is_blind(db, caller, exam):
         return [replace(one, forecast=None, model_forecast=None) for one in progress]
     return progress
@@ -75,17 +71,15 @@ def prompt_marks_for(
     db: Session, caller: Caller, exam: Exam, prompts: Sequence[Prompt]
 ) -> list[PromptMarks]:
     reveal(db, caller, exam)
-    return [_at_one_moment(db, prompt) for prompt in prompts]
+    return list(map(partial(_at_one_moment, db), prompts, sheets_of(db, prompts)))
 
 
-def _at_one_moment(db: Session, prompt: Prompt) -> PromptMarks:
-    while True:
-        hand, sheet = hand_marks(db, prompt), sheet_of(db, prompt)
-        if hand.version == sheet.version:
-            return PromptMarks(prompt, hand, sheet)
+def _at_one_moment(db: Session, prompt: Prompt, sheet: Sheet) -> PromptMarks:
+    while (hand := hand_marks(db, prompt)).version != sheet.version:
+        (sheet,) = sheets_of(db, [prompt])
+    return PromptMarks(prompt, hand, sheet)
 
 
 def mark_ahead(db: Session, prompts: Sequence[Prompt]) -> None:
     """Do any refitting now, so that nobody waits for it later or under the exam's lock."""
-    for prompt in prompts:
-        sheet_of(db, prompt)
+    sheets_of(db, prompts)

@@ -11,7 +11,7 @@ from app.exams.service import exam_for, prompts_of
 from app.marks.blindness import is_blind
 from app.marks.exam_marks import ExamMarks
 from app.marks.holds import frozen_prompt_ids
-from app.marks.machine import live_marks
+from app.marks.machine.live import live_marks
 from app.marks.models import Kind
 from app.marks.other_system import external_marks_of, informed_table
 from app.marks.progress import progress_of, to_teach

@@ -10,7 +10,7 @@ from app.exams.models import Prompt
 from app.exams.service import prompt_for
 from app.grading.assignments import require_assigned
 from app.marks.hand_marks import HandMarks, hand_marks
-from app.marks.machine import model_of, ticker_of
+from app.marks.machine.fitting import model_of, ticker_of
 from app.marks.models import Grade, Kind
 from app.marks.roster import NO_ROW
 from app.queues.queue import Queue

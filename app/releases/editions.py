@@ -148,7 +148,8 @@ def proven_by(findings: list[Finding]) -> dict[str, Any]:
 
 
 def _prompts(db: Session, exam: Exam, marks: ExamMarks) -> list[Prompt]:
-    return [prompt for prompt in prompts_of(db, exam) if prompt.id in marks.prompt_ids]
+    marked = set(marks.prompt_ids)
+    return [prompt for prompt in prompts_of(db, exam) if prompt.id in marked]
 
 
 def _vouched(findings: list[Finding], unit: Unit) -> Ints:

@@ -18,7 +18,7 @@ from app.marks.roster import NO_ROW
 from app.scoring.text.twins import twin_key
 from app.turns import BULK
 
-EMBEDDING_CHUNK_SECONDS = 4.0
+EMBEDDING_CHUNK_SECONDS, MARKING_CHUNK_SECONDS = 4.0, 0.1
 MARKS_PER_SECOND = 2_000
 
 
@@ -50,16 +50,21 @@ def embed_responses(db: Session, prompt_id: int, first_id: int, last_id: int) ->
 
 
 def marking_chunks(db: Session, exam: Exam) -> list[Chunk]:
-    """One for each prompt that has grades, or another system's marks, to mark from."""
+    """For the prompts that have grades, or another system's marks, to mark from."""
     has_grades = exists().where(Grade.prompt_id == Prompt.id)
     has_marks = exists().where(Response.prompt_id == Prompt.id, Response.predicted.is_not(None))
     markable = select(Prompt.id).where(Prompt.exam_id == exam.id, has_grades | has_marks)
-    seconds = student_count(db, exam) / MARKS_PER_SECOND
-    return [Chunk(mark_prompt, (prompt_id,), seconds) for prompt_id in db.scalars(markable)]
+    seconds = max(1, student_count(db, exam)) / MARKS_PER_SECOND
+    ids = tuple(db.scalars(markable.order_by(Prompt.id)))
+    # Those of a small class go together, and are stored in one write.
+    size = max(1, int(MARKING_CHUNK_SECONDS / seconds))
+    runs = (ids[start : start + size] for start in range(0, len(ids), size))
+    return [Chunk(mark_prompts, run, seconds * len(run)) for run in runs]
 
 
-def mark_prompt(db: Session, prompt_id: int) -> None:
-    if prompt := db.get(Prompt, prompt_id, populate_existing=True):
-        # A large one takes a long turn of its own.
-        with BULK.turn(db, needed=not hand_marks(db, prompt).roster.is_large):
-            mark_ahead(db, [prompt])
+def mark_prompts(db: Session, *ids: int) -> None:
+    wanted = select(Prompt).where(Prompt.id.in_(ids)).execution_options(populate_existing=True)
+    prompts = db.scalars(wanted).all()
+    # A large one takes a long turn of its own.
+    with BULK.turn(db, needed=not any(hand_marks(db, one).roster.is_large for one in prompts)):
+        mark_ahead(db, prompts)

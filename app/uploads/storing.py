@@ -25,7 +25,7 @@ from app.formats.answers import ReadOptions, read_answers
 from app.grading.imports import apply_in_steps
 from app.grading.models import HeldGrade
 from app.marks.hand_marks import hand_marks
-from app.marks.machine import keep_machine_marks
+from app.marks.machine.live import keep_machine_marks
 from app.readers import entailment
 from app.scoring.arrays import Ints
 from app.settings import Settings

@@ -16,7 +16,7 @@ from app.caching import forget_everything
 from app.calibration.models import Pick
 from app.db import writing
 from app.exams.models import Response
-from app.marks import machine
+from app.marks.machine import fitting
 from app.marks.models import StoredSheet
 from app.scoring.arrays import MACHINE
 from app.uploads.demo import demo_rows
@@ -100,9 +100,9 @@ def seen_by(person, addresses):
 
 def turn_the_machine_upside_down(site, monkeypatch):
     """Other machine marks, wherever they are kept or made, and nothing else."""
-    fit = machine.fit
+    fit = fitting.fit
     monkeypatch.setattr(
-        machine, "fit", lambda pool, rows, levels, *a, **k: fit(pool, rows, 2 - levels, *a, **k)
+        fitting, "fit", lambda pool, rows, levels, *a, **k: fit(pool, rows, 2 - levels, *a, **k)
     )
     with site.db() as db, writing(db):
         for response in db.scalars(select(Response).where(Response.predicted.is_not(None))):

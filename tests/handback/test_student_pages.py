@@ -9,7 +9,7 @@ from app.caching import forget_everything
 from app.exams.models import Student
 from app.handback.auth import sign_in_student
 from app.handback.models import Pass
-from app.marks import machine
+from app.marks.machine import fitting
 from app.schema import metadata
 from app.tables import now
 from app.web.context import Db
@@ -63,7 +63,7 @@ def test_no_model_is_fitted_for_a_student(site, teacher, monkeypatch):
     link = teacher.post(f"/exams/{exam['id']}/student-links")["items"][-1]["url"]
     teacher.grade(next(one for one in teacher.scores(exam) if one["source"] == "model"), 1)
     forget_everything()
-    monkeypatch.delattr(machine, "fit")
+    monkeypatch.delattr(fitting, "fit")
 
     assert "Marked by a machine" in site.visitor().page(link)
 
