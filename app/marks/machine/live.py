@@ -24,7 +24,7 @@ from app.marks.sheets import Sheet, load_sheet, store_sheet, stored_id
 from app.tables import random_stamp
 from app.turns import one_at_a_time, pass_turn
 
-SHEETS_PER_WRITE = 50
+SHEETS_PER_WRITE = 20
 
 
 def live_marks(db: Session, exam: Exam) -> ExamMarks:
