@@ -7,6 +7,7 @@ from threading import Thread
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 
 from app.scoring.text import entailment, transformer
 from app.scoring.text.encoder import (
@@ -18,7 +19,7 @@ from app.scoring.text.encoder import (
     encoders_for,
     load_encoder,
 )
-from app.scoring.text.transformer import POOLING_FILE, PROMPTS_FILE
+from app.scoring.text.transformer import CONFIG_FILE, POOLING_FILE, PROMPTS_FILE
 
 
 class CountingEncoder:
@@ -101,10 +102,12 @@ def test_only_a_plain_404_from_a_mirror_means_that_a_model_lacks_a_file(tmp_path
 
 
 def test_the_default_encoder_knows_meaning_whatever_the_batch():
+    # Asked apart from our own loading, so that a fault there fails the test.
     try:
-        encoder = load_encoder(DEFAULT_ENCODER)
-    except EncoderUnavailable as reason:
-        pytest.skip(str(reason))
+        hf_hub_download(DEFAULT_ENCODER, CONFIG_FILE)
+    except OSError as reason:
+        pytest.skip(f"The hub can't be reached: {reason}")
+    encoder = load_encoder(DEFAULT_ENCODER)
     texts = ["The doctor helped her.", "A physician treated the woman.", "The bus helped her."]
     vectors = encoder.encode([*texts, "long " * 4_000, "", "光\ud800\0"])
     cosines = vectors.astype(float) @ vectors[0]
