@@ -4,7 +4,7 @@ from anyio.from_thread import start_blocking_portal
 from fastapi import Form, Request
 
 from app.formats.limits import MAX_FILE_BYTES, MAX_QUESTIONS, MEGABYTE
-from app.web import bodies
+from app.web import bodies, rates
 from app.web.pages import page_router
 from tests.support.server import PASSWORD
 from tests.support.site import on_one_database
@@ -108,6 +108,17 @@ def test_requests_are_limited_by_account_and_by_address(site_with):
     assert [get(f"2001:db8::{n}") for n in range(21)] == [200] * 20 + [429]
     assert get("2001:db8::1", **{"X-Forwarded-For": "192.0.2.1"}) == 429
     assert get("2001:db8::1", "/healthz") == get("192.0.2.1") == 200
+
+
+def test_a_limit_lifts_a_minute_after_the_first_request(site_with, monkeypatch):
+    seconds = 0
+    monkeypatch.setattr(rates, "monotonic", lambda: seconds)
+    visitor = site_with(address_requests_per_minute=1).visitor()
+    visitor.page("/docs")
+    seconds = 45
+    assert visitor.browser.get("/docs").headers["Retry-After"] == "15"
+    seconds = 60
+    visitor.page("/docs")
 
 
 def send_endless_body(app, path, headers):
