@@ -11,7 +11,7 @@ from app.formats.errors import FileRefused, quoted
 from app.formats.scale_text import typed_points
 from app.points import MAX_LEVELS
 from app.scoring.learner.hints import Hints
-from app.scoring.text.encoder import EncoderUnavailable, encoders_for, load_encoder
+from app.scoring.text.encoder import EncoderUnavailable, encoder_for, load_encoder
 from app.simulation.graded_file import GradedFile, read_graded_file, read_hints, table_with
 from app.simulation.plan import CannotSimulate
 from app.simulation.readings_file import with_readings
@@ -70,16 +70,12 @@ def embedder(
     if name.lower() in ("", "none"):
         return None
     sample = texts[:: len(texts) // LANGUAGE_SAMPLE + 1]
-    *preferred, last = encoders_for(sample) if name == "default" else (name,)
-    for each in (*preferred, last):
-        try:
-            return Embedder(load_encoder(each, threads=threads), cache)
-        except EncoderUnavailable as failure:
-            instead = (
-                "Learning from n-grams alone." if each == last else "Using the English encoder."
-            )
-            notes.append(f"{instead} {failure}")
-    return None
+    name = encoder_for(sample) if name == "default" else name
+    try:
+        return Embedder(load_encoder(name, threads=threads), cache)
+    except EncoderUnavailable as failure:
+        notes.append(f"Learning from n-grams alone. {failure}")
+        return None
 
 
 def hints_in(prompts: Path) -> dict[str, Hints]:

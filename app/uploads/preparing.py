@@ -15,7 +15,7 @@ from app.exams.service import lock_exam, prompts_of
 from app.jobs import Chunk, Failed, Jobs, job, share_out, step, workplace
 from app.marks.embeddings import encoder_named
 from app.marks.learner import language_sample
-from app.scoring.text.encoder import EncoderUnavailable, encoders_for
+from app.scoring.text.encoder import EncoderUnavailable, encoder_for
 from app.settings import Settings
 from app.turns import waiting
 from app.uploads import ahead, storing
@@ -125,21 +125,21 @@ def _encoders(db: Session, settings: Settings, exam_id: int) -> dict[int, str | 
     if settings.encoder == "none":
         return {}
     wanted = {
-        prompt.id: encoders_for(language_sample(db, prompt))
+        prompt.id: encoder_for(language_sample(db, prompt))
         if settings.encoder == "default"
-        else (settings.encoder,)
+        else settings.encoder
         for prompt in db.scalars(select(Prompt).filter_by(exam_id=exam_id)).all()
     }
     stop_reading(db)
     loads = cache(_loads)
-    return {prompt_id: next(filter(loads, names), None) for prompt_id, names in wanted.items()}
+    return {prompt_id: name if loads(name) else None for prompt_id, name in wanted.items()}
 
 
 def _loads(name: str) -> bool:
     try:
         encoder_named(name)
     except EncoderUnavailable as error:
-        log.warning("A new exam takes the next encoder, or none. %s", error)
+        log.warning("A new question has only n-grams. %s", error)
         return False
     return True
 

@@ -54,7 +54,7 @@ def test_each_question_gets_an_encoder_for_its_language(teacher, models):
 
     assert encoders() == [DEFAULT_ENCODER, MULTILINGUAL_ENCODER]
     models.missing.add(MULTILINGUAL_ENCODER)
-    assert encoders() == [DEFAULT_ENCODER, DEFAULT_ENCODER]
+    assert encoders() == [DEFAULT_ENCODER, None]
 
 
 def test_english_answers_are_held_against_the_present_model_answer(site, teacher, models):

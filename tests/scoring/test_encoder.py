@@ -16,7 +16,7 @@ from app.scoring.text.encoder import (
     EncoderUnavailable,
     TransformerEncoder,
     cached_encode,
-    encoders_for,
+    encoder_for,
     load_encoder,
 )
 from app.scoring.text.transformer import CONFIG_FILE, POOLING_FILE, PROMPTS_FILE
@@ -168,7 +168,7 @@ def test_a_text_gets_the_prefix_that_the_model_asks_for(name, settings, seen):
 
 
 @pytest.mark.parametrize(
-    ("texts", "first"),
+    ("texts", "encoder"),
     [
         (["Why does ice float?", "its less dence than water", "idk"], DEFAULT_ENCODER),
         (["", "15", "x = 3"], DEFAULT_ENCODER),
@@ -176,8 +176,8 @@ def test_a_text_gets_the_prefix_that_the_model_asks_for(name, settings, seen):
         (["冰的密度比水小"], MULTILINGUAL_ENCODER),
     ],
 )
-def test_the_encoder_follows_the_language(texts, first):
-    assert encoders_for(texts)[0] == first
+def test_the_encoder_follows_the_language(texts, encoder):
+    assert encoder_for(texts) == encoder
 
 
 def test_pytorch_weights_without_the_extra_say_what_to_install(tmp_path, monkeypatch):

@@ -97,9 +97,9 @@ def is_english(texts: Sequence[str]) -> bool:
     return not words or simplemma.in_target_language(words, "en") >= _LEAST_SHARE_OF_ENGLISH
 
 
-def encoders_for(texts: Sequence[str]) -> tuple[str, ...]:
-    """The default encoders for a question's wording and answers: use the first that loads."""
-    return (DEFAULT_ENCODER,) if is_english(texts) else (MULTILINGUAL_ENCODER, DEFAULT_ENCODER)
+def encoder_for(texts: Sequence[str]) -> str:
+    """For a question's wording and answers. On other languages the English one does harm."""
+    return DEFAULT_ENCODER if is_english(texts) else MULTILINGUAL_ENCODER
 
 
 def cached_encode(encoder: Encoder, texts: Sequence[str], folder: Path | str) -> Embeddings:
