@@ -214,6 +214,20 @@ def test_an_answer_that_moodle_could_not_mark_earns_nothing():
     assert with_grades(responses, grades).students[1].question_points[BOIL] == 0
 
 
+@pytest.mark.parametrize(
+    ("points", "text"), [("Requires grading", None), ("4.29", None), (None, None), ("-", "")]
+)
+def test_an_essay_without_words_is_blank_only_if_moodle_says_so(points, text):
+    responses, grades = quiz.responses(), quiz.grades()
+    responses[2][9], grades[2][8] = "", points
+
+    file = with_grades(responses, grades) if points else read(responses, attempt="highest")
+
+    assert by_student(file)["ann@example.org", ICE] == text
+    assert by_student(file)["cy@example.org", RAIN] == ""
+    assert any("no words for an answer of “ann@" in note for note in file.notes) == (text is None)
+
+
 def test_columns_that_were_moved_keep_their_meaning():
     responses, grades = quiz.responses(), quiz.grades()
     plain = with_grades(responses, grades)

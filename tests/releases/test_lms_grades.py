@@ -251,6 +251,21 @@ def test_an_assignments_worksheet_and_gradebook_get_its_share_of_100(teacher):
 
 
 @on_one_database
+def test_an_essay_that_is_a_picture_waits_for_a_person(teacher):
+    drawn = [ATTEMPTS[1]._replace(answers=("", *ATTEMPTS[1].answers[1:])), *ATTEMPTS[2:]]
+    exam = moodle_exam(teacher, drawn)
+    mark(teacher, exam)
+    assert totals(teacher, exam)["ann@example.org"] is None
+
+    [picture] = [score for score in teacher.scores(exam) if score["text"] is None]
+    assert teacher.get(f"/prompts/{picture['prompt_id']}/next")["id"] == picture["id"]
+    teacher.grade(picture, 3)
+    body(merge(teacher, exam, reports(drawn)))
+
+    assert values(fill(teacher, exam, quiz.gradebook())) == GRADES
+
+
+@on_one_database
 def test_a_late_csv_does_not_cut_an_answer_that_came_whole(teacher):
     exam = moodle_exam(teacher, attempt="highest")
     mark(teacher, exam)

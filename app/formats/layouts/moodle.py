@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from itertools import groupby
 from typing import NamedTuple
 
+from app.formats.errors import listed
 from app.formats.layouts.moodle_grades import Grades
 from app.formats.layouts.moodle_report import OUT_OF, Frame, frame_of, numbered, text_of
 from app.formats.layouts.wording import Wordings
@@ -82,7 +83,9 @@ def read(reading: Reading) -> None:
             )
             if score is None:
                 awaited.add(question)
-            reading.add(student, question, answer, line, score or "")
+            # Moodle writes a dash for no answer, and nothing for one without words, as a picture.
+            is_unseen = not cells[slot.response].strip() and (points is None or score != "")
+            reading.add(student, question, None if is_unseen else answer, line, score or "")
     has_wording = all(slot.question is not None for slot in slots)
     beside = {one for versions in drawn.values() if versions & awaited for one in versions}
     _leave_to_moodle(reading, awaited, beside, has_wording=has_wording)
@@ -219,6 +222,16 @@ def _looks_keyed(texts: list[str], right_answer: str | None) -> bool:
 
 
 def _advise(reading: Reading, *, has_wording: bool) -> None:
+    unseen = (
+        reading.students[entry.student].key
+        for entry in reading.entries
+        if entry.text is None and reading.questions[entry.question].free_text
+    )
+    if students := dict.fromkeys(unseen):
+        reading.report.note(
+            f"The file has no words for an answer of {listed(students)}, which may be a picture "
+            "or a recording. It is not taken as blank: look at it in Moodle, and grade it here."
+        )
     if reading.is_cut:
         reading.report.note(
             "Moodle’s CSV and Excel downloads cut an answer at “<”, so that “x<y holds” arrives "
