@@ -22,6 +22,11 @@ _BREAKS = re.compile(f" ?{_BREAK}[ {_BREAK}]*")
 _SPACING = re.compile(r"[ \t\r\n\xa0]+")
 
 
+def without_entities(text: str) -> str:
+    """Only whole ones, so that an address with `&section=2` stays as it is."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+
+
 def html_to_text(source: str) -> str:
     r"""One line a paragraph. What would change the meaning if dropped leaves a trace.
 
@@ -29,7 +34,7 @@ def html_to_text(source: str) -> str:
     '10^2 < x\n[image: graph]'
     """
     if not _TAG.search(source):
-        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), source)
+        return without_entities(source)
     if source.count("<") > limits.MAX_TAGS_IN_A_CELL:
         raise FileRefused(
             f"The cell {quoted(source)} has more than {limits.MAX_TAGS_IN_A_CELL:,} HTML tags."

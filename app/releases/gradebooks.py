@@ -13,10 +13,10 @@ from sqlalchemy.orm import Session
 from app.accounts.access import Caller
 from app.db import writing
 from app.errors import Conflict, NotFound
-from app.exams.models import Exam
+from app.exams.models import Exam, Response
 from app.exams.service import exam_for
 from app.formats.errors import Ambiguous, Choice, listed
-from app.formats.gradebooks import Excess, Filled, Gradebook, Item, StudentTotal, fill
+from app.formats.gradebooks import Excess, Filled, Gradebook, Item, Rows, StudentTotal, fill
 from app.formats.numbers import format_points
 from app.formats.options import CodePage
 from app.marks.exam_marks import MissingPoints
@@ -45,6 +45,10 @@ class Choices(BaseModel):
         description="What a total is out of. By default, what the questions add up to.",
     )
     above_maximum: Excess | None = Field(default=None, description="Asked if any mark is.")
+    rows: Rows = Field(
+        default="all",
+        description="Import the other two in place of `all`, so that no feedback is retyped.",
+    )
     code_page: CodePage = None
 
     @field_validator("item_max", "out_of", "above_maximum", "code_page", mode="before")
@@ -94,15 +98,20 @@ def fill_gradebook(
         item_max=chosen.item_max,
         out_of=chosen.out_of,
     )
+    texts = _texts(db, edition) if gradebook.system.answer_column else {}
     totals = [
         StudentTotal(
-            key, one.student.name, one.student.identifiers, scaling.value(one), one.feedback
+            key,
+            one.student.name,
+            one.student.identifiers,
+            scaling.value(one),
+            one.feedback,
+            [text for mark in one.marks if mark and (text := texts.get(mark.response_id))],
         )
         for key, one in lines.items()
     ]
     item = item._replace(points_possible=scaling.item_max)
-    headings = [f"{prompt.name}:" for prompt in edition.prompts]
-    filled = fill(gradebook, item, totals, chosen.above_maximum, headings)
+    filled = fill(gradebook, item, totals, chosen.above_maximum, chosen.rows)
     preview = filled.preview
     lacking = [one for one in preview.missing_mark if lines[one.key].missing != "marks"]
     preview.missing_mark = [
@@ -121,6 +130,11 @@ def fill_gradebook(
         example=scaling.worked(example) if example else None,
         doubt=_what_of_the_excess(gradebook, item, filled) if is_in_doubt else None,
     )
+
+
+def _texts(db: Session, edition: Edition) -> dict[int, str | None]:
+    own = Response.prompt_id.in_(edition.marks.prompt_ids)
+    return dict(db.execute(select(Response.id, Response.text).where(own)).all())
 
 
 def _what_of_the_excess(gradebook: Gradebook, item: Item, filled: Filled) -> Ambiguous:

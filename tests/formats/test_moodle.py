@@ -26,14 +26,14 @@ def taken(file):
     return [question.name for question in file.questions if question.taken]
 
 
-def filled(data, **points):
+def filled(data, rows="all", **points):
     """Each is a number, or a number and feedback."""
     book, totals = read_gradebook(data), []
     for name, given in points.items():
         value, feedback = given if isinstance(given, tuple) else (given, None)
         email = f"{name}@example.org"
         totals.append(StudentTotal(email, None, {"email": email}, Decimal(value), feedback))
-    result = fill(book, book.items[0], totals, headings=["Q:"])
+    result = fill(book, book.items[0], totals, rows=rows)
     table = read_table(result.data)
     return [table.header, *(row.cells for row in table.rows)], result.preview
 
@@ -145,7 +145,7 @@ def test_a_worksheet_is_one_question_and_goes_back_with_its_guard(language, save
     assert [question.worth for question in file.questions] == [100]
     assert written == [
         [*header[:3], *header[4:8], *header[9:]],
-        [*ann[:3], "80", *ann[5:8], "-", "Q: x&lt;y<br>\nWell done"],
+        [*ann[:3], "80", *ann[5:8], "-", "▸ Q: x&lt;y<br>\n▸ Well done"],
         [*bo[:3], "40", *bo[5:8], bo[9], "a&lt;b, see me"],
     ]
 
@@ -171,16 +171,63 @@ def test_a_blind_worksheet_knows_students_by_their_identifier():
     ],
 )
 def test_the_gradebook_keeps_its_feedback_and_guard_and_only_ids_that_all_have(header):
-    data = quiz.gradebook({"Ann": "- See me &amp; Bo.", "Bo": "Late.\nQ: Older words"}, header)
+    data = quiz.gradebook({"Ann": "- See me &amp; Bo.", "Bo": "Late.\n▸ Q: Older words"}, header)
 
     (names, *rows), _ = filled(data, ann=10, bo=(-1, "Q: x<y gives"), cy=2)
 
     assert names == [read_table(data).header[column] for column in (3, 4, 5, 8)]
     assert rows == [
         ["ann@example.org", "10", "&#45; See me &amp; Bo.", "1772445600"],
-        ["bo@example.org", "0", "Late.\nQ: x&lt;y gives", "1772445600"],
+        ["bo@example.org", "0", "Late.\n▸ Q: x&lt;y gives", "1772445600"],
         ["cy@example.org", "2", "", "1772445600"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "cell"),
+    [("Q: New", "Q: mine\nLater.\n▸ Q: New"), (None, "Q: mine\nLater.")],
+    ids=["changed", "taken back"],
+)
+def test_a_second_file_replaces_every_line_of_the_first_and_no_other(said, cell):
+    (_, first), _ = filled(quiz.gradebook({"Bo": "Q: mine"}), bo=(1, "Q: Old\n\nand   more"))
+
+    (_, second), _ = filled(quiz.gradebook({"Bo": first[-2] + "\nLater."}), bo=(1, said))
+
+    assert second[-2] == cell
+
+
+def test_feedback_is_not_sent_twice():
+    (names, _), _ = filled(quiz.gradebook({"Bo": "Late.\n▸ Q: x&lt;y"}), bo=(1, "Q: x<y"))
+
+    assert not any("Feedback" in name for name in names)
+
+
+def test_two_files_leave_other_students_feedback_untouched():
+    data, given = quiz.gradebook({"Ann": "A link"}), {"ann": 1, "bo": (2, "Q: Why?"), "cy": 3}
+
+    _, whole = filled(data, **given)
+    (_, *new), first = filled(data, "new-feedback", **given)
+    (_, *same), second = filled(data, "same-feedback", **given)
+
+    assert [student.key for student in whole.feedback_retyped] == ["ann@example.org"]
+    assert first.feedback_retyped == second.feedback_retyped == []
+    assert [row[-4:-1] for row in new] == [["bo@example.org", "2", "▸ Q: Why?"]]
+    assert [row[:-1] for row in same] == [["ann@example.org", "1"], ["cy@example.org", "3"]]
+
+
+def test_a_worksheets_feedback_keeps_its_paragraphs_and_addresses():
+    rows = quiz.worksheet()
+    rows[2][-1] = "Read this.   view.php?id=2&section=3   "
+
+    (*_, bo), _ = filled(as_csv(rows), ann=(1, "Q: ok"), bo=2)
+
+    assert bo[-1] == "Read this.<br>\nview.php?id=2&amp;section=3"
+
+
+def test_no_backslash_stands_before_a_quotation_mark():
+    (_, bo), _ = filled(quiz.gradebook({}), bo=(1, 'Q: \\(x\\), \\"o or C:\\'))
+
+    assert bo[-2] == '▸ Q: \\(x\\), &#92;"o or C:&#92;'
 
 
 def test_feedback_that_the_export_does_not_show_is_not_overwritten():

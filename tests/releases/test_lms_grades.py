@@ -251,6 +251,40 @@ def test_an_assignments_worksheet_and_gradebook_get_its_share_of_100(teacher):
 
 
 @on_one_database
+def test_the_page_names_whose_feedback_would_be_retyped_and_offers_two_files(teacher):
+    exam = moodle_exam(teacher, attempt="highest")
+    mark(teacher, exam)
+    cy = next(score for score in teacher.scores(exam) if score["student"] == "cy@example.org")
+    teacher.put(f"/responses/{cy['id']}/comment", comment="Why?")
+    file = {"file": quiz.gradebook({"Ann": "See the link"})}
+    kept = teacher.submit(f"/exams/{exam['id']}/gradebook", files=file).url.path
+
+    page = teacher.page(kept, item=0)
+    parts = [
+        values(teacher.browser.get(f"{kept}/filled", params={"item": 0, "rows": rows}))
+        for rows in re.findall(r'name="rows" value="(.+?)"', page)
+    ]
+
+    assert "would be lost for Ann Doe" in text_of(page)
+    assert ([*parts[0]], parts[0] | parts[1]) == (["cy@example.org"], GRADES)
+
+
+@on_one_database
+def test_a_mark_is_not_written_beside_text_that_was_handed_in_since(teacher):
+    exam, rows = teacher.upload(as_csv(quiz.worksheet()), levels="0-5"), quiz.worksheet()
+    mark(teacher, exam, lambda text: 4)
+    rows[2][8] = "A better answer."
+    form = {"files": {"file": as_csv(rows)}, "data": {"item": "Grade"}}
+
+    preview = body(teacher.client.post(f"/exams/{exam['id']}/gradebook/preview", **form))
+
+    assert preview["rewritten"] == ["bo@example.org"]
+    assert values(fill(teacher, exam, as_csv(rows), "Grade"), "Grade") == {"ann@example.org": 80}
+    rows[1][8] = "It is on paper."
+    assert len(values(fill(teacher, exam, as_csv(rows), "Grade"), "Grade")) == 2
+
+
+@on_one_database
 def test_an_essay_that_is_a_picture_waits_for_a_person(teacher):
     drawn = [ATTEMPTS[1]._replace(answers=("", *ATTEMPTS[1].answers[1:])), *ATTEMPTS[2:]]
     exam = moodle_exam(teacher, drawn)

@@ -10,6 +10,7 @@ from app.formats.gradebooks.records import (
     Item,
     Member,
     Preview,
+    Rows,
     StudentTotal,
 )
 
@@ -22,6 +23,7 @@ __all__ = [
     "Item",
     "Member",
     "Preview",
+    "Rows",
     "StudentTotal",
     "fill",
     "read_gradebook",

@@ -102,7 +102,7 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
         at for at in ids if len({cells[at].strip() for cells in written} - {""}) == len(written)
     ]
     points, feedback = table.column(item.key), feedback_column(table, item)
-    if not any(change.student.feedback for change in changes):
+    if not any(change.feedback.is_new for change in changes):
         feedback = None
     guard = _guard(table)
     columns = [at for at in (*(usable or ids), points, feedback, guard) if at is not None]
@@ -110,7 +110,7 @@ def write(table: Table, item: Item, changes: list[Change]) -> Download:
     for change, cells in zip(changes, written, strict=True):
         new: dict[int | None, str | Decimal] = {
             points: change.new,
-            feedback: as_html(change.feedback),
+            feedback: as_html(change.feedback.text),
             guard: "" if guard is None else _as_seconds(cells[guard]),
         }
         rows.append([new.get(column, cells[column]) for column in columns])

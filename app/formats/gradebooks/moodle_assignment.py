@@ -28,12 +28,12 @@ def items(table: Table) -> list[Item]:
 def write(table: Table, item: Item, changes: list[Change]) -> Download:
     """Moodle needs the identifier, the grade, and the grade's time, which guards a newer one."""
     sheet = _sheet(table)
-    feedback = sheet.feedback if any(change.student.feedback for change in changes) else None
+    feedback = sheet.feedback if any(change.feedback.is_new for change in changes) else None
     kept = (sheet.identifier, sheet.name, sheet.email, sheet.grade, *sheet.guards, feedback)
     columns = [column for column in dict.fromkeys(kept) if column is not None]
     rows: list[list[str | Decimal]] = [[table.header[column] for column in columns]]
     for change in changes:
-        html = as_html(change.feedback).replace("\n", "<br>\n")
+        html = as_html(change.feedback.text).replace("\n", "<br>\n")
         new: dict[int | None, str | Decimal] = {sheet.grade: change.new, feedback: html}
         rows.append([new.get(column, change.member.row.cells[column]) for column in columns])
     return delimited(rows)
@@ -48,4 +48,5 @@ SYSTEM = System(
     write,
     is_bounded=True,
     feedback_column=lambda table, _item: _sheet(table).feedback,
+    answer_column=lambda table: next(iter(_sheet(table).texts), None),
 )

@@ -6,10 +6,14 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from app.formats.errors import Ambiguous, Choice, quoted
+from app.formats.gradebooks.feedback import Feedback
 from app.formats.tables import Row, Table
 
 Excess = Literal["cap", "write"]
 """What to do with a mark above the item's maximum."""
+
+Rows = Literal["all", "new-feedback", "same-feedback"]
+"""Everyone, or one of two files, of which the second has no feedback column."""
 
 
 class Item(NamedTuple):
@@ -30,13 +34,14 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class StudentTotal:
-    """`points` is None for a student who still lacks a mark. `feedback` has a line a question."""
+    """`points` is None for a student who still lacks a mark. `answers` are what was marked."""
 
     key: str
     name: str | None
     identifiers: Mapping[str, str]
     points: Decimal | None
     feedback: str | None = None
+    answers: Sequence[str] = ()
 
 
 class Change(NamedTuple):
@@ -48,8 +53,7 @@ class Change(NamedTuple):
     old: str
     new: Decimal
     is_changed: bool
-    feedback: str = ""
-    """The whole cell, with what the gradebook had."""
+    feedback: Feedback
 
 
 class Download(NamedTuple):
@@ -64,6 +68,7 @@ class System:
 
     `is_bounded`: it refuses a mark below 0 or above the item's maximum.
     `feedback_column`: where an item's present feedback is, in a system that takes feedback.
+    `answer_column`: where each student's work is, in a file that has it beside the mark.
     """
 
     key: str
@@ -74,6 +79,7 @@ class System:
     write: Callable[[Table, Item, list[Change]], Download]
     is_bounded: bool = False
     feedback_column: Callable[[Table, Item], int | None] | None = None
+    answer_column: Callable[[Table], int | None] | None = None
 
 
 def named(**headers: Sequence[str]) -> Callable[[Table], Mapping[str, int | None]]:
@@ -106,11 +112,13 @@ class Gradebook:
 
 @dataclass
 class Preview:
-    """Each of our students is in exactly one of the first five lists; only `changes` are written.
+    """Each of our students is in exactly one of the first six lists; only `changes` are written.
 
     `ambiguous`: their ids point at several rows, or share a row with another of our students.
+    `rewritten`: the file shows other work of theirs than was marked.
     `above_maximum` repeats those of `changes` that exceed the item's maximum, or did.
     `feedback_left_out`: there is some, but the export doesn't show what it would replace.
+    `feedback_retyped`: they get none from here, but theirs goes back as the export's plain text.
     """
 
     changes: list[Change] = field(default_factory=list)
@@ -118,9 +126,11 @@ class Preview:
     missing_mark: list[StudentTotal] = field(default_factory=list)
     not_in_gradebook: list[StudentTotal] = field(default_factory=list)
     ambiguous: list[StudentTotal] = field(default_factory=list)
+    rewritten: list[StudentTotal] = field(default_factory=list)
     not_in_exam: list[Member] = field(default_factory=list)
     above_maximum: list[Change] = field(default_factory=list)
     feedback_left_out: bool = False
+    feedback_retyped: list[StudentTotal] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

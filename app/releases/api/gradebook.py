@@ -72,12 +72,16 @@ class GradebookPreviewOut(BaseModel):
     notes: list[str] = Field(description="The maxima that were assumed.")
     above_maximum: list[str]
     feedback_left_out: bool = Field(description="Moodle's export must include its feedback.")
+    feedback_retyped: list[str] = Field(
+        description="Their feedback in Moodle would lose its links and formatting: see `rows`."
+    )
     unchecked: int = Field(description="Written students with a machine mark that is unaudited.")
     excused: list[str]
     missing_mark: list[str]
     missing_auto_points: list[str] = Field(description="Or answers, or points from elsewhere.")
     not_in_gradebook: list[str]
     ambiguous: list[str]
+    rewritten: list[str] = Field(description="The worksheet has other text than was marked.")
     not_in_exam: list[str] = Field(description="By their names in the gradebook.")
     digest: str
 
@@ -106,12 +110,14 @@ def preview_gradebook(
         example=SumOut.of(filled.example) if filled.example else None,
         notes=filled.scaling.notes,
         feedback_left_out=preview.feedback_left_out,
+        feedback_retyped=[student.key for student in preview.feedback_retyped],
         unchecked=filled.unchecked,
         excused=[student.key for student in preview.excused],
         missing_mark=[student.key for student in preview.missing_mark],
         missing_auto_points=[student.key for student in filled.lacking_points],
         not_in_gradebook=[student.key for student in preview.not_in_gradebook],
         ambiguous=[student.key for student in preview.ambiguous],
+        rewritten=[student.key for student in preview.rewritten],
         not_in_exam=[member.name for member in preview.not_in_exam],
         digest=filled.digest,
     )

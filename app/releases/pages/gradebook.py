@@ -120,7 +120,8 @@ def download(
     item = chosen.item_in(book) or book.item(None)
     filled = gradebooks.fill_gradebook(db, edition, book, item, chosen)
     if filled.doubt:
-        return redirect(request, f"/gradebooks/{file_id}?{request.url.query}")
+        everyone = request.url.remove_query_params("rows")
+        return redirect(request, f"/gradebooks/{file_id}?{everyone.query}")
     file = filled.download()
     note_taken(db, caller, edition, "a gradebook file", polled=False)
     return Response(file.data, headers={**attachment(file.name), "Content-Type": file.media_type})
