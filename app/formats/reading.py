@@ -105,13 +105,7 @@ class Reading:
             )
         name = name.strip() or f"Question {position + 1}"
         text = text.strip() or name
-        if len(name) > limits.MAX_QUESTION_NAME_CHARACTERS:
-            name = name[: limits.MAX_QUESTION_NAME_CHARACTERS - 1] + "…"
-        unique, copy = name, 1
-        while unique in self._names:
-            copy += 1
-            unique = f"{name} ({copy})"
-        self._names.add(unique)
+        unique = self.new_name(name)
         worth = max_points if worth is None and self.from_lms else worth
         self.questions.append(
             Question(
@@ -121,6 +115,17 @@ class Reading:
         if free_text is None:
             self.untyped.add(position)
         return position
+
+    def new_name(self, name: str) -> str:
+        """One that is short enough, and that no question has."""
+        if len(name) > limits.MAX_QUESTION_NAME_CHARACTERS:
+            name = name[: limits.MAX_QUESTION_NAME_CHARACTERS - 1] + "…"
+        unique, copy = name, 1
+        while unique in self._names:
+            copy += 1
+            unique = f"{name} ({copy})"
+        self._names.add(unique)
+        return unique
 
     def add(
         self,

@@ -4,7 +4,9 @@ A target is text, because it is stored, and sent back in answer to a question ab
 """
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 
 from app.exams.models import Prompt
 from app.formats.answers import Question
@@ -37,15 +39,25 @@ def match_questions(
     prompts: Sequence[Prompt],
     remembered: Mapping[str, str],
     decided: Mapping[str, str],
+    worths: Mapping[int, Decimal] | None,
 ) -> list[str]:
-    """A target for each question. One that may be a reworded earlier one is asked about."""
+    """A target for each question. One that may be a reworded earlier one is asked about.
+
+    `worths` are the prompts', by id, if the file may have one question for different points.
+    """
     labels = {to_prompt(prompt.id): prompt.name for prompt in prompts}
     labels |= {t: name for t in remembered.values() if (name := left_out_name(t)) is not None}
-    found = []
+    found, wordings = [], Counter(_key(question.text) for question in questions)
+    worded = Counter(_key(prompt.wording) for prompt in prompts)
     for question in questions:
+        text, among = _key(question.text), prompts
         target = decided.get(question.name) or remembered.get(identity(question))
+        # A name that is only the wording says nothing once several prompts have that.
+        is_unclear = wordings[text] == 1 < worded[text] and question.name not in decided
+        if worths is not None and (is_unclear or (wordings[text] > 1 and target is None)):
+            target, among = None, _of_equal_worth(question, prompts, worths)
         is_valid = target in labels or target in (NEW, left_out_as(question.name))
-        found.append(target if is_valid else _evident(question, prompts))
+        found.append(target if is_valid else _evident(question, among))
     absent = {target: label for target, label in labels.items() if target not in found}
     targets: list[str] = []
     for question, target in zip(questions, found, strict=True):
@@ -67,6 +79,24 @@ def _evident(question: Question, prompts: Sequence[Prompt]) -> str | None:
     named = [p for p in prompts if _key(p.name) == name and (text == name or not p.text)]
     same = named or [prompt for prompt in prompts if _key(prompt.wording) == text]
     return to_prompt(same[0].id) if len(same) == 1 else None
+
+
+def _of_equal_worth(
+    question: Question, prompts: Sequence[Prompt], worths: Mapping[int, Decimal]
+) -> list[Prompt]:
+    """Two random slots may draw one question for different points. A guess would count it twice."""
+    same = [prompt for prompt in prompts if _key(prompt.wording) == _key(question.text)]
+    known = {round(worths[one.id], 2) for one in same if one.id in worths}
+    if question.worth is not None and known:
+        worth = round(question.worth, 2)
+        return [one for one in same if round(worths.get(one.id, Decimal(-1)), 2) == worth]
+    if not same or (question.worth is None and len(known) < 2):
+        return same
+    advice = "Add Moodle’s Grades report" if known else "Make a new exam from both reports"
+    raise FileRefused(
+        f"{quoted(question.text)} is worth different points to different students, and "
+        f"{'this file' if known else 'this exam'} doesn’t say to whom. {advice}."
+    )
 
 
 def _which(question: Question, absent: Mapping[str, str], decided: Mapping[str, str]) -> Ambiguous:

@@ -250,6 +250,46 @@ def test_an_assignments_worksheet_and_gradebook_get_its_share_of_100(teacher):
     assert values(fill(teacher, exam, quiz.gradebook())) == expected
 
 
+def drawn_for_either_slot(*names):
+    """Both essays are random: Ann has ICE for 3 marks and TIDES for 2, and Bo the reverse."""
+    attempts = [next(one for one in ATTEMPTS[1:] if one.name == name) for name in names]
+    rows = quiz.responses(attempts=attempts)
+    for row in rows:
+        if row[1] == "Bo":
+            row[8], row[10] = row[10], row[8]
+    return {"file": as_html(rows), "grades_file": as_csv(quiz.grades(attempts=attempts))}
+
+
+@on_one_database
+@pytest.mark.parametrize("first", [("Ann", "Bo"), ("Ann",)])
+def test_a_question_drawn_for_different_points_is_never_counted_twice(teacher, first):
+    form = {"files": drawn_for_either_slot(*first), "data": {"name": "Quiz"}}
+    exam, late = body(teacher.client.post("/exams", **form)), drawn_for_either_slot("Bo", "Ann")
+
+    reply = merge(teacher, exam, late)
+    while reply.status_code == 422:
+        reply = merge(teacher, exam, late, question_map=reply.json()["choices"][-2])
+    body(merge(teacher, exam, drawn_for_either_slot("Bo")))
+    unsure = merge(teacher, exam, {"file": late["file"]})
+    mark(teacher, exam)
+
+    assert "Add Moodle’s Grades report" in unsure.json()["detail"]
+    assert len(teacher.scores(exam)) == 4
+    assert values(fill(teacher, exam, quiz.gradebook())).items() < GRADES.items()
+
+
+@on_one_database
+def test_a_late_file_says_that_the_questions_are_worth_other_points(teacher):
+    exam, grades = moodle_exam(teacher, attempt="highest"), quiz.grades()
+    grades[0][8:10] = ["Q. 1 /2.86", "Q. 2 /4.29"]
+    path = f"/exams/{exam['id']}/uploads/preview"
+
+    same = teacher.client.post(path, files=reports())
+    other = teacher.client.post(path, files=reports() | {"grades_file": as_csv(grades)})
+
+    assert ["worth other points" in reply.text for reply in (same, other)] == [False, True]
+
+
 @on_one_database
 def test_the_page_names_whose_feedback_would_be_retyped_and_offers_two_files(teacher):
     exam = moodle_exam(teacher, attempt="highest")

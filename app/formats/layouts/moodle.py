@@ -3,6 +3,8 @@
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from app.formats.layouts.moodle_grades import Grades
 from app.formats.layouts.moodle_report import OUT_OF, Frame, frame_of, numbered, text_of
 from app.formats.layouts.wording import Wordings
 from app.formats.names import is_dash, tidy
-from app.formats.numbers import ungrouped_points
+from app.formats.numbers import format_points, ungrouped_points
 from app.formats.reading import Layout, Reading
 from app.formats.selection import are_brief, looks_like_choices
 from app.formats.tables import Row, Table
@@ -58,6 +60,7 @@ def read(reading: Reading) -> None:
     stems = _choice_stems([row for _, row in rows], slots)
     wordings, awaited = Wordings(reading, html=False), set()
     drawn: defaultdict[int, set[int]] = defaultdict(set)
+    alike: defaultdict[Hashable, set[int]] = defaultdict(set)
     for student, (line, cells) in rows:
         if grades and line in graded:
             reading.totals[student] = grades.total(graded[line])
@@ -77,6 +80,7 @@ def read(reading: Reading) -> None:
                 worth=share.worth if share else None,
             )
             drawn[place].add(question)
+            alike[key].add(question)
             answer, points = text_of(cells[slot.response]), graded.get(line)
             score = (
                 grades.score(points, place, is_answered=bool(answer)) if grades and points else ""
@@ -86,6 +90,7 @@ def read(reading: Reading) -> None:
             # Moodle writes a dash for no answer, and nothing for one without words, as a picture.
             is_unseen = not cells[slot.response].strip() and (points is None or score != "")
             reading.add(student, question, None if is_unseen else answer, line, score or "")
+    _name_by_worth(reading, (at for same in alike.values() if len(same) > 1 for at in same))
     has_wording = all(slot.question is not None for slot in slots)
     beside = {one for versions in drawn.values() if versions & awaited for one in versions}
     _leave_to_moodle(reading, awaited, beside, has_wording=has_wording)
@@ -183,6 +188,13 @@ def _choice_stems(rows: list[Row], slots: list[_Slot]) -> dict[str, str]:
 
 def _options(listing: str) -> frozenset[str]:
     return frozenset(map(tidy, listing.split(";")))
+
+
+def _name_by_worth(reading: Reading, positions: Iterable[int]) -> None:
+    """A late file finds a question by its name, which must not depend on whose row is first."""
+    for question in map(reading.questions.__getitem__, positions):
+        worth = format_points(round(question.worth or Decimal(0), 2))
+        question.name = reading.new_name(f"Worth {worth}: {question.text}")
 
 
 def _leave_to_moodle(
