@@ -227,7 +227,7 @@ def test_a_worksheets_feedback_keeps_its_paragraphs_and_addresses():
 def test_no_backslash_stands_before_a_quotation_mark():
     (_, bo), _ = filled(quiz.gradebook({}), bo=(1, 'Q: \\(x\\), \\"o or C:\\'))
 
-    assert bo[-2] == '▸ Q: \\(x\\), &#92;"o or C:&#92;'
+    assert bo[-2] == '▸ Q: \\(x\\), \\\u2060"o or C:\\\u2060'
 
 
 def test_feedback_that_the_export_does_not_show_is_not_overwritten():

@@ -13,8 +13,8 @@ from app.formats.numbers import format_points
 
 # An id such as +4412 or -ann must go back unchanged to match, and calls no function.
 _HARMLESS = re.compile(r"[+\-@][\w.@]*")
-# PHP reads a quotation mark after a backslash as text, and so loses the end of the cell.
-_ESCAPING = re.compile(r'\\(?="|\Z)')
+# PHP takes a backslash to escape a quotation mark, in this file and in its next export.
+_AFTER_BACKSLASH = re.compile(r'(?<=\\)(?="|\Z)')
 
 
 def delimited(
@@ -36,7 +36,7 @@ def delimited(
 
 def as_html(text: str) -> str:
     """For feedback. A first sign that would start a formula is spelt out, as HTML allows."""
-    text = _ESCAPING.sub("&#92;", html.escape(text.strip(), quote=False))
+    text = _AFTER_BACKSLASH.sub("\N{WORD JOINER}", html.escape(text.strip(), quote=False))
     return text if escape(text) == text else f"&#{ord(text[0])};{text[1:]}"
 
 
