@@ -62,6 +62,8 @@ class Quiz(BaseModel):
 
     maxima: dict[int, Decimal] = {}
     """By prompt id: the points that its top level stands for."""
+    stated: dict[int, Decimal] = {}
+    """Those as the LMS's files last gave them, before a teacher typed any."""
     maximum: Decimal | None = None
     """The quiz's grade for full marks."""
     out_of: Decimal | None = None

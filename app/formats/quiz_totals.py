@@ -103,7 +103,7 @@ def maxima(reading: Reading) -> tuple[Decimal | None, Decimal | None]:
     if not any(question.worth for question in taken):
         # Questions that are all worth nothing are a survey's.
         for question in taken:
-            question.worth = None
+            question.worth = question.stated_worth = None
         has_points = any(reading.points(e.score, e.line) for e in reading.entries)
         is_shared = len(taken) < len(questions) and has_points
         return reading.quiz_max, reading.quiz_max if is_shared else None

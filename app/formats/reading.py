@@ -107,11 +107,9 @@ class Reading:
         text = text.strip() or name
         unique = self.new_name(name)
         worth = max_points if worth is None and self.from_lms else worth
-        self.questions.append(
-            Question(
-                unique, text, reference.strip() or None, max_points, bool(free_text), worth=worth
-            )
-        )
+        question = Question(unique, text, reference.strip() or None, max_points, bool(free_text))
+        question.worth = question.stated_worth = worth
+        self.questions.append(question)
         if free_text is None:
             self.untyped.add(position)
         return position

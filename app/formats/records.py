@@ -43,7 +43,7 @@ class Question:
     """`name` is unique in the file. `text` repeats it where the file has no other wording.
 
     `worth` is what full marks add to the LMS's total. It differs from `max_points` in a quiz that
-    is scaled to its maximum.
+    is scaled to its maximum. A teacher may type another, and `stated_worth` stays the file's.
     """
 
     name: str
@@ -53,6 +53,7 @@ class Question:
     free_text: bool = True
     taken: bool = True
     worth: Decimal | None = None
+    stated_worth: Decimal | None = None
 
     def on_scale(self, points: Decimal, top: Decimal | None) -> Decimal:
         """The LMS's points as a mark on a scale that ends at `top`."""

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from app.db import stop_reading
 from app.exams.models import Exam
-from app.exams.overall import Quiz, rule_of
+from app.exams.overall import rule_of
 from app.exams.service import prompts_of
 from app.formats.answers import (
     Answer,
@@ -23,12 +23,12 @@ from app.formats.answers import (
     layout_of,
     parse,
 )
-from app.formats.errors import Ambiguous, Choice, listed
+from app.formats.errors import Ambiguous, Choice
 from app.formats.layouts import moodle
 from app.formats.names import column_key
 from app.formats.tables import Table
 from app.uploads.models import Origin
-from app.uploads.targets import NEW, identity, left_out_name, match_questions, to_prompt
+from app.uploads.targets import NEW, identity, left_out_name, match_questions
 
 # Not `score_column`: a file's marks become grades only when the teacher says so.
 _COLUMNS = ("student_column", "name_column", "prompt_column", "answer_column")
@@ -87,7 +87,7 @@ def read_late(
     def pick(questions: list[Question]) -> list[str]:
         """As the exam has it: a few late rows are too few to tell free text from choices by."""
         decided, wanted = json.loads(options.question_map or "{}"), []
-        worths = quiz.maxima if layout_of(table, used) is moodle.LAYOUT else None
+        worths = quiz.maxima | quiz.stated if layout_of(table, used) is moodle.LAYOUT else None
         targets.extend(match_questions(questions, prompts, remembered, decided, worths))
         for position, question in enumerate(questions):
             name = left_out_name(targets[position])
@@ -108,24 +108,8 @@ def read_late(
         return wanted
 
     file = answers_in(parsed, used, pick)
-    file.notes.extend(_other_worths(file, targets, quiz))
     held = (file.students, file.questions, file.answers)
     return file, Incoming(*held, targets, used, promoted, file.quiz_max, file.out_of, file.is_cut)
-
-
-def _other_worths(file: AnswerFile, targets: list[str], quiz: Quiz) -> list[str]:
-    """Changing one question's marks in Moodle changes every question's share of the quiz."""
-    held = {to_prompt(prompt_id): round(worth, 2) for prompt_id, worth in quiz.maxima.items()}
-    others = [
-        one.name
-        for one, target in zip(file.questions, targets, strict=True)
-        if one.worth is not None and held.get(target) not in (None, round(one.worth, 2))
-    ]
-    note = (
-        f"In this file {listed(others)} would be worth other points than in the exam. After "
-        "merging, check “Worth in the LMS” on the Overall grade page, or totals may be wrong."
-    )
-    return [note] if others else []
 
 
 def _inherited(earlier: dict[str, Any], table: Table, options: LateOptions) -> dict[str, Any]:

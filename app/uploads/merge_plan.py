@@ -28,6 +28,7 @@ from app.uploads.enrolment import Enrolment, enrol
 from app.uploads.late import Incoming
 from app.uploads.scales import on_scales
 from app.uploads.targets import NEW, to_prompt
+from app.uploads.worths import after_late_file
 
 FEW_STUDENTS = 500
 """For more, reading all of a question’s answers is as quick as naming theirs."""
@@ -177,7 +178,7 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
     is_frozen, audit_is_open = bool(frozen_prompt_ids(db, exam)), open_sample(db, exam) is not None
     enrolment, quiz = enrol(db, exam, incoming), rule_of(exam).quiz
     plan = Plan(incoming, enrolment, prompts, is_frozen, audit_is_open)
-    if (stated := _as_stated(quiz, plan)) != quiz:
+    if (stated := after_late_file(db, quiz, incoming, enrolment, prompts)) != quiz:
         plan.quiz = stated
     if plan.new_questions and hold_of(db, exam, None):
         name = quoted(incoming.questions[plan.new_questions[0]].name)
@@ -196,18 +197,6 @@ def plan_merge(db: Session, exam: Exam, incoming: Incoming) -> Plan:
         )
     plan.dropped = _of_other_attempts(db, plan)
     return plan
-
-
-def _as_stated(quiz: Quiz, plan: Plan) -> Quiz:
-    """What the teacher made a question worth stays, unless the LMS has changed the whole quiz."""
-    incoming = plan.incoming
-    if not plan.enrolment.is_whole:
-        return quiz
-    worths = {prompt.id: incoming.questions[at].worth for at, prompt in plan.prompts.items()}
-    stated = {prompt_id: worth for prompt_id, worth in worths.items() if worth is not None}
-    out_of = incoming.out_of or quiz.out_of
-    maxima = stated | quiz.maxima if out_of == quiz.out_of else quiz.maxima | stated
-    return Quiz(maxima=maxima, maximum=incoming.quiz_max or quiz.maximum, out_of=out_of)
 
 
 def _of_other_attempts(db: Session, plan: Plan) -> list[tuple[int, int]]:

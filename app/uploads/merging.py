@@ -15,7 +15,7 @@ from app.accounts.permissions import Can
 from app.db import patiently, step_out
 from app.errors import Conflict
 from app.exams.models import Exam, ExamStatus, LateAnswers, Prompt, Response
-from app.exams.overall import Quiz, rule_of
+from app.exams.overall import rule_of
 from app.exams.service import exam_for, lock_exam, prompts_of
 from app.grading.freezing import finish_if_graded, set_rule
 from app.jobs import Jobs
@@ -35,6 +35,7 @@ from app.uploads.models import Origin, Upload, UploadPart
 from app.uploads.rows import new_prompt
 from app.uploads.scales import Scales, on_scales
 from app.uploads.targets import NEW, identity, to_prompt
+from app.uploads.worths import with_questions
 
 MOST_TEXTS_UNANNOUNCED = 200
 """More new texts than this take so long to embed that the exam shows its progress bar meanwhile."""
@@ -180,15 +181,13 @@ def _add_prompts(db: Session, exam: Exam, plan: Plan, scales: Scales) -> dict[in
 
 def _rescale(db: Session, exam: Exam, plan: Plan, prompts: dict[int, Prompt]) -> None:
     rule = rule_of(exam)
-    quiz = plan.quiz or rule.quiz
-    maxima, out_of = dict(quiz.maxima), quiz.out_of
-    for position in plan.new_questions:
-        question, prompt = plan.incoming.questions[position], prompts[position]
-        maxima |= {} if question.worth is None else {prompt.id: question.worth}
-        # A question from another file is on top of the LMS's quiz.
-        if out_of and not plan.enrolment.is_whole and not plan.incoming.promoted:
-            out_of += maxima.get(prompt.id, prompt.scale[-1].points)
-    quiz = Quiz(maxima=maxima, maximum=quiz.maximum, out_of=out_of)
+    new = {position: prompts[position] for position in plan.new_questions}
+    questions = {prompt.id: plan.incoming.questions[position] for position, prompt in new.items()}
+    quiz = with_questions(plan.quiz or rule.quiz, questions)
+    # A question from another file is on top of the LMS's quiz.
+    if quiz.out_of and not plan.enrolment.is_whole and not plan.incoming.promoted:
+        more = sum(quiz.maxima.get(prompt.id, prompt.scale[-1].points) for prompt in new.values())
+        quiz = quiz.model_copy(update={"out_of": quiz.out_of + more})
     set_rule(db, exam, rule.model_copy(update={"quiz": quiz}))
 
 

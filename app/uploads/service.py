@@ -2,7 +2,6 @@
 
 import zlib
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -26,6 +25,7 @@ from app.uploads.late import LateOptions
 from app.uploads.models import Origin, Upload, UploadPart
 from app.uploads.rows import new_prompt
 from app.uploads.scales import Scales, on_scales
+from app.uploads.worths import with_questions
 
 _PARSED = TypeAdapter(Parsed)
 _OF_THE_WHOLE_FILE = ("layout", "sheet", "code_page")
@@ -165,7 +165,6 @@ def create_exam(db: Session, upload: Upload, draft: Draft) -> Exam:
     db.add(exam)
     db.flush()
     became: dict[str, str] = {}
-    maxima: dict[int, Decimal] = {}
     prompts = {
         position: new_prompt(exam.id, question, draft.scales[position])
         for position, question in enumerate(file.questions)
@@ -177,9 +176,9 @@ def create_exam(db: Session, upload: Upload, draft: Draft) -> Exam:
         target = targets.left_out_as(question.name)
         if prompt := prompts.get(position):
             target = targets.to_prompt(prompt.id)
-            maxima |= {} if question.worth is None else {prompt.id: question.worth}
         became[targets.identity(question)] = target
-    quiz = Quiz(maxima=maxima, maximum=file.quiz_max, out_of=file.out_of)
+    taken = {prompt.id: file.questions[position] for position, prompt in prompts.items()}
+    quiz = with_questions(Quiz(maximum=file.quiz_max, out_of=file.out_of), taken)
     exam.rule = OverallRule(quiz=quiz).model_dump(mode="json", exclude_defaults=True)
     # A few late rows are too few to tell a code page by, or free text from choices.
     told = {"code_page": file.encoding} if file.encoding in CODE_PAGES else {}

@@ -279,15 +279,32 @@ def test_a_question_drawn_for_different_points_is_never_counted_twice(teacher, f
 
 
 @on_one_database
-def test_a_late_file_says_that_the_questions_are_worth_other_points(teacher):
-    exam, grades = moodle_exam(teacher, attempt="highest"), quiz.grades()
-    grades[0][8:10] = ["Q. 1 /2.86", "Q. 2 /4.29"]
-    path = f"/exams/{exam['id']}/uploads/preview"
+def test_a_worth_follows_the_lms_only_where_the_lms_has_changed_it(teacher):
+    exam = moodle_exam(teacher, attempt="highest")
+    rule, ice = f"/exams/{exam['id']}/overall", exam["prompts"][0]["id"]
 
-    same = teacher.client.post(path, files=reports())
-    other = teacher.client.post(path, files=reports() | {"grades_file": as_csv(grades)})
+    def worths():
+        return [round(one, 4) for one in teacher.get(rule)["max_points"].values()]
 
-    assert ["worth other points" in reply.text for reply in (same, other)] == [False, True]
+    def with_marks_swapped(attempts):
+        grades = quiz.grades(attempts=attempts)
+        grades[0][8:10] = ["Q. 1 /2.86", "Q. 2 /4.29"]
+        return reports(attempts) | {"grades_file": as_csv(grades)}
+
+    teacher.put(rule, max_points=teacher.get(rule)["max_points"] | {ice: 5})
+    body(merge(teacher, exam, reports()))
+    assert worths() == [5, 2.8571, 2.8571]
+
+    refusal = merge(teacher, exam, with_marks_swapped(ATTEMPTS[1:2])).json()["detail"]
+    assert "is worth 2.8571" in refusal and "with every student" in refusal
+    assert worths() == [5, 2.8571, 2.8571]
+
+    body(merge(teacher, exam, with_marks_swapped(ATTEMPTS)))
+    assert worths() == [2.8571, 4.2857, 4.2857]
+
+    first = dict(zip(teacher.get(rule)["max_points"], [4.2857, 2.8571, 2.8571], strict=True))
+    teacher.put(rule, max_points=first)
+    body(merge(teacher, exam, reports(ATTEMPTS[1:2])))
 
 
 @on_one_database
