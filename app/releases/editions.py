@@ -81,6 +81,10 @@ def exam_with(db: Session, caller: Caller, exam_id: int, which: str) -> Exam:
     return exam_for(db, caller, exam_id, ready=which == LIVE)
 
 
+def edition_to_export(db: Session, caller: Caller, exam_id: int, which: str) -> Edition:
+    return edition_for(db, caller, exam_with(db, caller, exam_id, which), which, "exported")
+
+
 def note_taken(db: Session, caller: Caller, edition: Edition, what: str, *, polled: bool) -> None:
     """Put it on record that `what`, made from this edition, was handed out."""
     of = f"of release {edition.release.number}" if edition.release else "as they stood"

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from app.accounts.access import Caller
 from app.accounts.auth import TokenHolder
 from app.formats.gradebooks import read_gradebook
-from app.releases.editions import Edition, edition_for, exam_with, note_taken
+from app.releases.editions import Edition, edition_to_export, note_taken
 from app.releases.gradebooks import Choices, FilledGradebook, fill_gradebook, marks_have_changed
 from app.releases.received import contents
 from app.releases.scaling import Sum
@@ -141,8 +141,6 @@ def download_gradebook(db: Db, caller: TokenHolder, exam_id: Id, form: Gradebook
 def _fill(
     db: Db, caller: Caller, exam_id: int, form: GradebookIn
 ) -> tuple[Edition, FilledGradebook]:
-    edition = edition_for(
-        db, caller, exam_with(db, caller, exam_id, form.release), form.release, "exported"
-    )
+    edition = edition_to_export(db, caller, exam_id, form.release)
     gradebook = read_gradebook(contents(form.file.file), form.sheet, form.code_page)
     return edition, fill_gradebook(db, edition, gradebook, gradebook.item(form.item), form)

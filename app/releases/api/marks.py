@@ -15,7 +15,14 @@ from app.marks.exam_marks import MissingPoints
 from app.marks.totals import Gap
 from app.releases.api.filters import WhichResponses, WhichStudents
 from app.releases.api.paging import MAX_PAGE, NOT_MODIFIED, Paged, Window
-from app.releases.editions import LIVE, Edition, Which, edition_for, exam_with, note_taken
+from app.releases.editions import (
+    LIVE,
+    Edition,
+    Which,
+    edition_for,
+    edition_to_export,
+    note_taken,
+)
 from app.releases.exports import Format, described, export, table_at
 from app.releases.feed import Cursor, changes_after
 from app.releases.lines import AnswerLine, Checked, StudentLine, lines_of, student_lines
@@ -201,7 +208,7 @@ def export_marks(
     missing_points: IfPointsAreMissing = "withhold",
 ) -> Response:
     """A spreadsheet: `marks` has a row for each response, `totals` for each student."""
-    edition = edition_for(db, caller, exam_with(db, caller, exam_id, release), release, "exported")
+    edition = edition_to_export(db, caller, exam_id, release)
     table = table_at(request.url.path)
     name, media_type, chunks = export(db, caller, edition, table, format, missing_points)
     note_taken(db, caller, edition, f"{described(table, format)} over REST", polled=True)

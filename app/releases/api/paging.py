@@ -17,8 +17,7 @@ from app.marks.reading import marks_for
 from app.releases.editions import (
     LIVE,
     Edition,
-    edition_for,
-    exam_with,
+    edition_to_export,
     note_taken,
     unreleased_edition,
 )
@@ -66,7 +65,10 @@ class Pager:
 
     def _window(self, which: str, rows_in: Callable[[Edition], Ints]) -> Window | Response:
         db, end, listing = self.db, self.start + min(self.limit, MAX_PAGE), self.listing
-        edition = self._pinned(listing) if listing and which == LIVE else self._current(which)
+        if listing and which == LIVE:
+            edition = self._pinned(listing)
+        else:
+            edition = edition_to_export(db, self.caller, self.exam_id, which)
         tag = self.response.headers["ETag"] = self._tag(edition)
         if tag in (sent.strip().removeprefix("W/") for sent in self.if_none_match.split(",")):
             return Response(status_code=304, headers={"ETag": tag})
@@ -84,10 +86,6 @@ class Pager:
         following = self.request.url.include_query_params(start=end, **pin)
         has_more = end < len(rows)
         return Window(edition, rows[self.start : end], str(following) if has_more else None)
-
-    def _current(self, which: str) -> Edition:
-        exam = exam_with(self.db, self.caller, self.exam_id, which)
-        return edition_for(self.db, self.caller, exam, which, "exported")
 
     def _pinned(self, listing: int) -> Edition:
         db = self.db

@@ -20,7 +20,7 @@ from app.releases.editions import (
     LATEST,
     Proof,
     Which,
-    edition_for,
+    edition_to_export,
     exam_with,
     note_taken,
     release_of,
@@ -127,7 +127,7 @@ def list_changes(
     start: Annotated[int, Query(ge=0, le=10**9, description="Set by `next`.")] = 0,
 ) -> Listing[ReleaseChangeOut]:
     """What a release changed since the one before; for `live`, what the next would."""
-    edition = edition_for(db, caller, exam_with(db, caller, exam_id, release), release, "exported")
+    edition = edition_to_export(db, caller, exam_id, release)
     changes, end = service.changes_in(db, caller, edition), start + MAX_PAGE
     note_taken(db, caller, edition, "a list of changes over REST", polled=True)
     own = request.url_for("list_changes", exam_id=exam_id, release=edition.which)

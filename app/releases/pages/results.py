@@ -12,6 +12,7 @@ from app.releases.editions import (
     LIVE,
     Which,
     edition_for,
+    edition_to_export,
     exam_with,
     latest_release,
     note_taken,
@@ -73,7 +74,7 @@ def download(
     release: Annotated[Which, Query()] = LIVE,
     missing_points: MissingPoints = "withhold",
 ) -> Response:
-    edition = edition_for(db, caller, exam_with(db, caller, exam_id, release), release, "exported")
+    edition = edition_to_export(db, caller, exam_id, release)
     table = table_at(request.url.path)
     file = export(db, caller, edition, table, format, missing_points)
     note_taken(db, caller, edition, described(table, format), polled=False)
