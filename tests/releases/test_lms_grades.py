@@ -322,7 +322,7 @@ def test_the_page_names_whose_feedback_would_be_retyped_and_offers_two_files(tea
         for rows in re.findall(r'name="rows" value="(.+?)"', page)
     ]
 
-    assert "would be lost for Ann Doe" in text_of(page)
+    assert "would be lost for Ann Doe" in text_of(page) and "Download for Moodle" not in page
     assert ([*parts[0]], parts[0] | parts[1]) == (["cy@example.org"], GRADES)
 
 
