@@ -43,20 +43,36 @@ CASES = [
         "20|20 M/S|72 km/H|72 kmh|20 ms|20 m/s N|20 m/s north|20 metres a second|44.7 mph"
         "|20 Meter pro Sekunde|20 m/s = 70 km/h|100/5 = 25 m/s|20 ± 1 m/s|20-25 m/s|72 km h",
     ),
-    (number("5 mA"), "0.005 A|5000 µA|5000 uA|5 milliamps", "5 MA|5 A|5 mV", "5 ma|5 Ma"),
+    (number("5 mA"), "0.005 A|5000 µA|5000 uA|5 milliamps", "5 A|5 mV|6 MA", "5 MA|5 ma|5 Ma"),
     (number("3 N m"), "3 Nm|3 N·m|3 newton metres", "3 N/m2|4 Nm", "3 nm"),
     (number("4200 J/(kg K)"), "4.2 kJ/kgK|4200 J/kg°C|4.2 J g-1 K-1", "4200 J", ""),
     (number("20 °C"), "20℃|293.15 K|68 °F|20 degrees Celsius", "30 °C|20 kg", "20 C|20°|20 K|68 F"),
     (
         number("90 min"),
-        "1.5 h|1½ hours|5400 s",
-        "90 s|90 kg",
-        "90 m|1 h 30 min|1:30|1.5 hs|1 3/2 h",
+        "1.5 h|1½ hours|5400 s|1 h 30 min|1hr 30mins",
+        "90 s|90 kg|1.3 h|1 h 20 min|80",
+        "90 m|1:30|1.5 hs|1 3/2 h|1.30 h|1.30|1.5|1h30|1 h 30 m|30 min 1 h|0 h 90 min",
     ),
+    (number("5 ft 6 in"), "66 in|5.5 feet", "5 ft 5 in|6 ft", "5.6 ft|5.6|66"),
+    (number("2.5 kg"), "2 kg 500 g|2500 grams", "2.5 ks|3", "2.5 kilos|2500|2 kg 500 ml"),
+    (number("60 km/h"), "1 km/min", "50 km/h|60 km", "60 kms per hour|1 km/m|60000"),
+    (number("30 mph"), "30 mi/h", "30 m/s|40 m/h", "30 m/h|30 m/hr"),
+    (number("250 ml"), "0.25 L", "250 l|25 ML", "250 ML|250 Ml"),
+    (number("50 J"), "50 Nm", "50 N/m", "50 nm"),
+    (number("24 cm2"), "24 sq cm|24 sq. cm", "24 sq m", ""),
+    (number("100 °C"), "373.15 degrees kelvin", "90 °C|90", "100 Grad|373 degrees K|212|180 °F"),
+    (number("0 °C"), "32 °F", "100 K|5", "273 K|32"),
+    (number("£3.50"), "£ 3.5", "£350|3.05", "350|350p"),
+    (number("18 months"), "18 months", "16 months", "1.5|1.5 years"),
+    (number("3 pm"), "3pm", "", "15.00|15 h|1500|4 pm"),
+    (number("300000 km/s"), "3e8 m/s", "310000 km/s", "299792 km/s|3e8"),
+    (number("150 m"), "0.15 km", "151 m|149 m", "150.2 m"),
+    (number("12.500"), "12.5", "125", "12500"),
+    (number("7"), "x = 7", "x = 8", "x² = 7|2x = 7"),
     (number("90°"), "90 degrees|90 deg", "45°|90 rad", "90|1.57 rad"),
     (number("2 m²"), "2 square metres|20 000 cm2", "2 cm^2|2 m3", ""),
     (number("1500"), "1 500|1'500|1,500.0|1.500,0|1.5e3", "150|2,500", "1,500|1.500|1.5k|15,00,0"),
-    (number("1/3"), "2/6", "0.25|0.35", "0.33|33%|0.333..."),
+    (number("1/3"), "2/6", "0.25|0.35|0.5", "0.33|33%|0.333...|0.3"),
     (number("3.14"), "3,14|3.140", "3.15|31.4", "3.1416|3.1|pi|3,140"),
     (number("25%"), "0.25|1/4", "2.5%", "25"),
     (number("1914"), "1914.", "1918|1913", "1914-1918|1914 AD"),
@@ -78,9 +94,16 @@ CASES = [
     (
         words("the Bäume", "Bäume", strict=True),
         "Bäume.|the  Bäume",
-        "Baume|bäume|the Bäumen",
-        "The Bäume|Baeume|Gehölze|two Bäume|some big plants",
+        "Baume|bäume|the Bäme|the Baumen",
+        "The Bäume|Baeume|Gehölze|two Bäume|some big plants|the Bäumen",
     ),
+    (
+        words("Je suis allé", strict=True),
+        "Je suis allé.",
+        "Je suis alle|Je siis allé|Je Suis allé|je suis alle",
+        "Je suis allée|Je sui allé|je suis allé",
+    ),
+    (words("Je suis allé", strict=True, complete=True), "", "Je suis allée|Je sui allé", ""),
 ]
 
 
@@ -105,6 +128,12 @@ def test_a_list_earns_a_share_for_each_different_item():
     }
     mark = marker(GASES | {"complete": True}, (0, 1, 2)).mark
     assert {text: mark(text)[0] for text in expected} == expected
+
+
+def test_in_a_list_of_numbers_a_sign_may_be_part_of_one():
+    mark = marker(some_of(2, "2", "3"), (0, 1, 2)).mark
+    assert mark("2, 3")[0] == 2
+    assert {mark(text)[0] for text in ("2, - 3", "2. 3.", "2 + 3")} == {NO_LEVEL}
 
 
 def test_an_item_that_the_teacher_may_have_forgotten_is_left_to_them():
@@ -140,7 +169,7 @@ def test_a_key_that_makes_no_sense_is_refused(key):
 
 def test_only_a_quantity_suggests_a_key():
     assert suggested_key("v = 15 m/s.").value == "15 m/s"
-    assert not any(map(suggested_key, ["meiosis", "3 branches of government", "1,500", ""]))
+    assert not any(map(suggested_key, ["meiosis", "3 branches of government", "1,500", "3 pm", ""]))
 
 
 def test_monsters_are_left_unread():

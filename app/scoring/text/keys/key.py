@@ -66,10 +66,10 @@ def suggested_key(model_answer: str) -> NumberKey | None:
     if found is None or not (found.unit in tuple("$€£¥₹") or units_in(found.unit)):
         return None
     try:
-        Amount(text, None)
+        amount = Amount(text, None)
     except BadKey:
         return None
-    return NumberKey(kind="number", value=text)
+    return None if amount.may_be_time_of_day else NumberKey(kind="number", value=text)
 
 
 class Marker:

@@ -11,7 +11,7 @@ _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _SIGNS = str.maketrans("−⁄∕÷٫٬٪", "-///.'%")
 _POWER = r"\(?(?P<{}>[+-]?\d{{1,3}})\)?"
 _QUANTITY = re.compile(
-    rf"""(?P<sign>[+-]?)(?P<currency>[$€£¥₹]?)(?:
+    rf"""(?P<sign>[+-]?)(?:(?P<currency>[$€£¥₹])\ ?)?(?:
         (?:(?P<whole>\d+)\ )?(?P<above>\d+(?:\.\d+)?)\ ?/\ ?(?P<below>\d+(?:\.\d+)?)
       | 10\^{_POWER.format("alone")}
       | (?P<digits>[.,]?\d+(?:[.,]\d+|[ ']\d{{3}}(?!\d))*)
@@ -52,7 +52,7 @@ def quantity_in(text: str) -> Quantity | None:
         numbers = _numbers(found["digits"] or "1", power)
     if found["sign"] == "-":
         numbers = [one._replace(value=-one.value) for one in numbers]
-    unit = found["currency"] + (found["unit"] or "")
+    unit = (found["currency"] or "") + (found["unit"] or "")
     return Quantity(tuple(numbers), unit) if numbers else None
 
 

@@ -14,7 +14,7 @@ _METRIC = {
     *("meter", "gram", "second", "liter", "mole", "molar", "kelvin", "newton", "joule", "watt"),
     *("pascal", "bar", "hertz", "volt", "ampere", "ohm", "coulomb", "farad", "henry", "tesla"),
     *("watt_hour", "ampere_hour", "electron_volt", "becquerel", "gray", "sievert"),
-    *("weber", "radian"),
+    "weber",
 }
 _OTHERS = {
     *("decimeter", "deciliter", "hectoliter", "hectopascal", "kilocalorie"),
@@ -22,6 +22,7 @@ _OTHERS = {
     *("mile_per_hour", "kilometer_per_hour", "meter_per_second", "cubic_centimeter", "hectare"),
     *("metric_ton", "standard_atmosphere", "millimeter_Hg", "pound_force_per_square_inch"),
     *("degree", "degree_Celsius", "degree_Fahrenheit", "angstrom", "light_year"),
+    *("radian", "milliradian"),
 }
 _ALSO_WORDS = {"a"}
 _LONGEST_UNIT, _MOST_NAMES, _LONGEST_RUN = 60, 6, 6
@@ -31,11 +32,12 @@ _SPELLED_OUT = [
     for pattern, plain in {
         r"℃|(?:[°º˚]|\bdeg(?:rees?)?) ?c(?:elsius)?\b": " degC",
         r"℉|(?:[°º˚]|\bdeg(?:rees?)?) ?f(?:ahrenheit)?\b": " degF",
+        r"(?:[°º˚]|\bdeg(?:rees?)?) ?k(?:elvins?)?\b": " K",
         r"[°º˚]": " degree",
         r"\bper\b": "/",
         r" squared\b": "^2",
         r" cubed\b": "^3",
-        r"\bsquare (\w+)": r"\1^2",
+        r"\bsq(?:uare|\.)? (\w+)": r"\1^2",
         r"\bcubic (\w+)": r"\1^3",
         r"\^\((-?\d)\)": r"^\1",
         r"/ ?\(([^()/]+)\)$": r"/\1",
@@ -79,6 +81,29 @@ def units_in(text: str) -> tuple[Unit, ...]:
     return tuple(_product([one for some in way for one in some]) for way in product(*choices))
 
 
+def units_meant(text: str) -> set[Unit]:
+    """Also with other capitals, a plural s, a sign left out, or m for minutes or miles."""
+    spellings = {text, text.lower(), text.upper(), text.capitalize(), f"°{text}", f"{text} C"}
+    # In "5 km N" the rest is a direction.
+    spellings |= {text.replace(" ", "/"), text.split()[0]}
+    spellings |= {re.sub(r"(?<=\w)s\b", "", one) for one in spellings}
+    for name in ("min", "mile"):
+        spellings |= {name.join(text.rsplit("m", 1)), text.replace("m", name, 1)}
+    return {unit for one in spellings for unit in units_in(one)}
+
+
+@lru_cache(maxsize=256)
+def units_like(unit: Unit) -> tuple[Unit, ...]:
+    """Those of the same kind that have a name of their own."""
+    named = (_named(name) for name in sorted(_METRIC | _OTHERS))
+    return tuple(one for one in named if one and one.base == unit.base)
+
+
+def is_measure(name: str) -> bool:
+    """Also one that is not converted, such as months or gallons."""
+    return name.isalpha() and bool(_registry().parse_unit_name(name.lower()))
+
+
 def _factors(letters: str, power: int, sign: int) -> list[list[tuple[Unit, int]]]:
     """One name, or symbols run together, of which the last has the power."""
     whole = _named(letters)
@@ -115,6 +140,9 @@ def _named(name: str) -> Unit | None:
     # Capitals tell symbols apart, and not names: Newtons are newtons.
     spellings = [name, name.lower()] if len(name) > 3 else [name]
     for prefix, unit, _ in (way for one in spellings for way in _registry().parse_unit_name(one)):
+        # A prefix in full takes no symbol: kilos are not kiloseconds.
+        if prefix and len(name.lower().removeprefix(prefix)) == 1 < len(name) - 1:
+            continue
         if (unit in _METRIC and prefix in _PREFIXES) or prefix + unit in _OTHERS:
             size, base = _registry().get_root_units(prefix + unit)
             zero = _registry().Quantity(0, prefix + unit).to(base).magnitude

@@ -22,6 +22,7 @@ _NUMBERING = re.compile(r"(?:^| )(?:\d[.)]|[-*•])(?= )")
 # An answer with another language's "and" is left to the teacher.
 _BETWEEN_ITEMS = {*",;&+、،", "and", "und", "et", "y", "e", "en", "och", "og", "и", "και", "和"}
 _STEM, _MOST_SLIPS_IN_A_WORD, _MOST_SLIPS = 3, 2, 3
+_SHORTEST_STEM = 2
 
 
 def words_of(text: str) -> Words:
@@ -52,6 +53,8 @@ class AcceptedWords:
         self._lower = {tuple(map(str.lower, words)) for words in self._exact}
         # What a phone or a keyboard without umlauts makes of them.
         self._opening = {(w[0].capitalize(), *w[1:]) for w in self._exact if w[0].islower()}
+        # A sentence opens with a capital whatever its first word is.
+        self._opening |= {(w[0].lower(), *w[1:]) for w in self._exact if strict and len(w) > 1}
         self._retyped = {tuple(one.translate(_WITHOUT_THE_KEYS) for one in w) for w in self._exact}
         self._strict, self._capitals, self._complete = strict, capitals, complete
 
@@ -64,6 +67,8 @@ class AcceptedWords:
             if words in self._opening or words in self._retyped:
                 return unsure(Why.NEAR_MISS)
             if self._is_misspelt(loose):
+                if not self._complete and any(_are_forms(words, one) for one in self._exact):
+                    return unsure(Why.OTHER_ENDING)
                 return wrong(Why.MISSPELT)
         elif loose in self._loose:
             has_other_capitals = tuple(map(str.lower, words)) in self._lower
@@ -94,6 +99,17 @@ class AcceptedWords:
         return False
 
 
+def _are_forms(typed: Words, accepted: Words) -> bool:
+    """Whether only endings differ. That makes other words, and allée may be as right as allé."""
+    if len(typed) != len(accepted) or _loose(typed) == _loose(accepted):
+        return False
+    for one, meant in zip(typed, accepted, strict=True):
+        stem = Prefix.similarity(one, meant)
+        if one != meant and stem < max(min(len(one), len(meant)) - 1, _SHORTEST_STEM):
+            return False
+    return True
+
+
 class NamedItems:
     def __init__(self, items: Sequence[Sequence[str]], need: int, *, complete: bool) -> None:
         if need > len(items):
@@ -106,10 +122,14 @@ class NamedItems:
         self._names = [names[0] for names in items]
         self._like, self._sorts = _finder(self._item_of), _sorts(self._item_of)
         self._words = {name[0] for name in self._item_of if len(name) == 1}
+        # Among numbers, "2." need be no numbering, "- 3" no bullet and "+" no "and".
+        self._has_numbers = any(name[-1].isdecimal() for name in self._item_of)
         self._longest = max(map(len, self._item_of))
         self._need, self._complete = need, complete
 
     def judge(self, text: str) -> Judgement:
+        if self._has_numbers and ("+" in text or _NUMBERING.search(text)):
+            return unsure(Why.TWO_READINGS)
         pieces = list(self._pieces(_loose(words_of(_NUMBERING.sub(",", text)))))
         named = {item for _, items in pieces for item in items}
         unknown = list(dict.fromkeys(piece for piece, items in pieces if not items))
