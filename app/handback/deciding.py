@@ -95,15 +95,18 @@ class DecisionQueue(Queue):
     def store(self, verdict: Verdict, request: RegradeRequest | None, reply: str = "") -> Grade:
         """Needs `writing`. Identical answers get the mark too, unless the verdict is `apart`.
 
-        An answer without any is set apart, so that the machine's other marks stay as released.
+        An answer without any is set apart, so that the machine's other marks stay as released;
+        but not from a person's grade, which late answers and next year's would go on getting.
         """
         hand = hand_marks(self.db, verdict.prompt)
         place = require_current(verdict, hand)
         is_adjustment = verdict.prompt.rubric is not None and verdict.items is None
+        is_graded = not hand.unsettled[place] or hand.half_judged[place]
+        is_alone = hand.apart[place] or (not is_graded and covered_by(hand, place, self.kind) == 1)
         why = "On a student’s request" if request else "Looked at again after others’ requests"
         verdict = verdict._replace(
             kind=Kind.REGRADE,
-            apart=verdict.apart or is_adjustment or covered_by(hand, place, self.kind) == 1,
+            apart=bool(verdict.apart or is_adjustment or is_alone),
             machine_visible=bool(hand.unsettled[place] or hand.confirmed[place]),
             reason=verdict.reason or why,
         )

@@ -10,7 +10,7 @@ from sqlalchemy import Select, select
 from app.exams.models import Prompt, Response
 from app.exams.service import prompts_of
 from app.grading.grades import undo
-from app.grading.verdicts import OutOfDate, Verdict, require_current
+from app.grading.verdicts import OutOfDate, Verdict, covered_by, require_current
 from app.handback.deciding import DecisionQueue, given_now
 from app.handback.models import RegradeRequest
 from app.handback.replies import save_reply
@@ -80,6 +80,8 @@ class Inbox(DecisionQueue):
         if prompt.rubric and verdict.items is not None:
             points = prompt.rubric.total(prompt.rubric.ticks_of(verdict.items))
         hand = hand_marks(self.db, prompt)
+        if covered_by(hand, place, self.kind) == 1:
+            return False
         released = self._highest(prompt, hand.roster.response[hand.followers(place)])
         theirs = [one for one in (released, given_now(prompt, hand, place)) if one is not None]
         return points is not None and any(points < one for one in theirs)
