@@ -64,8 +64,9 @@ def sizes_for(
     )
     proposed = None
     if unit == unit_for_standard(current.overall_rule) and prompt_id is None:
-        allowed = allowed_wrong(exam, current)
-        proposed = size_to_prove(population, allowed, rate, alpha, checked, known)
+        late = bounds.late_unchecked(marks.table, marks.carried(current), unit)
+        if (allowed := allowed_wrong(exam, current) - late) >= 0:
+            proposed = size_to_prove(population, allowed, rate, alpha, checked, known)
     wanted = tuple(checked + more for more in (*USUAL_SIZES, extra_size, proposed) if more)
     plans = []
     for plan in audit_size.size_plans(marks.table, unit, rate, alpha, wanted, position):

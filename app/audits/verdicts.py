@@ -14,6 +14,7 @@ from app.marks.trust import checked_in
 from app.scoring.audit import signoff
 from app.scoring.audit.bounds import Standing, Unit
 from app.scoring.audit.verdict import Lean, Outcome, leans, least_wrong
+from app.wording import counted
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,9 @@ def _outcome(
         return "open", f"This check of one question can’t show whether {claim}."
     if standing.wrong + standing.late_unchecked <= allowed:
         return "proved", f"The check proves that at least {claim}."
+    if standing.wrong <= allowed:
+        late = counted(standing.late, "late student" if unit == "student" else "late mark")
+        return "open", f"With {late} that it couldn’t draw, the check can’t prove that {claim}."
     return "open", f"The check neither proves nor rules out that {claim}."
 
 

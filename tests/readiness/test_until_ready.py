@@ -228,6 +228,36 @@ def test_a_check_proves_only_what_it_sampled(teacher):
 
 
 @on_one_database
+def test_the_size_that_is_proposed_allows_for_late_students(teacher):
+    marked = trusted_exam(teacher)
+    sizes = f"{marked.home}/audit-sizes"
+
+    def add_late(*students):
+        answers = [(one, f"Q{n}") for one in students for n in (1, 2, 3)]
+        items = [{"student": one, "prompt": name, "predicted": 1} for one, name in answers]
+        teacher.post(f"{marked.home}/responses", items=items)
+
+    def check():
+        size = teacher.get(sizes, unit="student")["proposed"]
+        return teacher.audit(marked.exam, marked.truth, size, "student")["verdict"]
+
+    assert check() == "proved"
+    add_late(*"abcde")
+    assert "With 5 late students that it couldn’t draw" in teacher.page(marked.home)
+    assert check() == "proved"
+    add_late(*"fghijklmn")
+    assert teacher.get(sizes, unit="student")["proposed"] is None
+
+
+@on_one_database
+def test_only_an_owner_is_offered_a_release_without_a_check(site, teacher):
+    marked = trusted_exam(teacher)
+    assert "without a check" in teacher.page(marked.home)
+    teacher.post(f"{marked.home}/audits", size=2, unit="student")
+    assert "without a check" not in site.colleague(teacher, Role.GRADER).page(marked.home)
+
+
+@on_one_database
 def test_a_proof_overrules_a_gloomy_forecast(teacher):
     marked = MarkedExam(students=60).upload(teacher)
     teacher.put(f"{marked.home}/overall", bands=[])

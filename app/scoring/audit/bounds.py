@@ -185,6 +185,20 @@ def carry_over(
     return _response_standing(frozen, then, judged, current, sampled, failed, most_wrong, prompt)
 
 
+def late_unchecked(
+    frozen: MarkTable, current: MarkTable, unit: Unit, prompt: int | None = None
+) -> int:
+    """Those added after the freeze and not marked by hand, whom no audit of it can draw."""
+    if unit == "response":
+        return _count(_late(frozen, current, prompt) & ~current.settled)
+    current = pooled(current)
+    return _count(students_with(current, ~current.settled)[pooled(frozen).students :])
+
+
+def _late(frozen: MarkTable, current: MarkTable, prompt: int | None) -> Flags:
+    return np.asarray(_in_scope(current, prompt) & ~np.isin(current.response, frozen.response))
+
+
 def _response_standing(
     frozen: MarkTable,
     then: MarkTable,
@@ -216,7 +230,6 @@ def _response_standing(
     unvouched = unsettled & ~vouched
     unmarked = unvouched & ((frozen.level == NO_LEVEL) | (now.level == NO_LEVEL))
     changed = unvouched & ~unmarked & unsampled & ~then.settled
-    late = _in_scope(current, prompt) & ~np.isin(current.response, frozen.response)
     standing = Standing(
         total=_count(covered),
         machine=_count(machine),
@@ -226,8 +239,8 @@ def _response_standing(
         unmarked=_count(unmarked),
         undone=_count(unvouched & ~unmarked & ~changed),
         changed=_count(changed),
-        late=_count(late),
-        late_unchecked=_count(late & ~current.settled),
+        late=_count(_late(frozen, current, prompt)),
+        late_unchecked=late_unchecked(frozen, current, "response", prompt),
         contradicted=contradicted,
     )
     return Carried(standing, frozen.response[vouched & (not contradicted)])
@@ -244,11 +257,11 @@ def _student_standing(
 ) -> Carried:
     now = _aligned(frozen, current)
     moved = best_grades(frozen, rule) != best_grades(now, rule)
+    open_late = late_unchecked(frozen, current, "student")
     frozen, current, early = pooled(frozen), pooled(current), slice(frozen.students)
     machine = students_with(frozen, frozen.by_machine)
     unsampled = machine & ~np.isin(np.arange(frozen.students), sampled)
-    unchecked = students_with(current, ~current.settled)
-    unsettled = unchecked[early]
+    unsettled = students_with(current, ~current.settled)[early]
 
     unmarked = unsettled & ~(complete(frozen) & complete(current)[early])
     # These move the grade that a student deserves, even where the given grade stays put.
@@ -275,7 +288,7 @@ def _student_standing(
         undone=_count(lapsed & ~rewritten),
         changed=_count(changed | (lapsed & rewritten)),
         late=_count(is_first(current)[frozen.students :]),
-        late_unchecked=_count(unchecked[frozen.students :]),
+        late_unchecked=open_late,
         contradicted=False,
     )
     return Carried(standing, np.flatnonzero(unsampled & unsettled & ~unmarked & ~changed))
