@@ -1,4 +1,5 @@
 // Mark all: keys, and controls for a whole group. No answer is confirmed without being on screen.
+import { totalOf } from "./ticks.js";
 import { hasPaused, isDigit, itemOf, keyOf, noSuchLevel, typeOn } from "./typed.js";
 
 const SHORTEST_SCREEN_MS = 500;
@@ -32,10 +33,18 @@ function choose(row, position) {
   if (select) select.selectedIndex = position + 1;
 }
 
+/** Numbered boxes look like points, so the points stand beside them. */
+function showSum(line) {
+  const boxes = choicesOf(line);
+  const isMarked = !isOpen(line) && !boxes.at(-1).checked;
+  line.querySelector(".sum").textContent = isMarked ? totalOf(marking, boxes.slice(0, -2)) : "";
+}
+
 function showChanges() {
   for (const line of lines) {
     line.classList.toggle("open", isOpen(line));
     line.classList.toggle("changed", "proposed" in line.dataset && chosen(line) !== Number(line.dataset.proposed));
+    if (hasBoxes) showSum(line);
   }
   for (const head of heads) {
     const positions = new Set(linesUnder(head).map(chosen));

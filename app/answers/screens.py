@@ -65,7 +65,8 @@ class Line:
     proposed: Chosen | None
     """None unless the machine has earned the right to tick it."""
     chosen: Chosen | None
-    """The same, unless an undone screenful had chosen otherwise."""
+    """The same, or the ticks that a person gave before the rubric gained an item; unless an undone
+    screenful had chosen otherwise."""
     apart: bool
     spellings: list[Spelling]
 
@@ -86,6 +87,8 @@ class Screen:
     answers: int
     settled: int
     inherited: int
+    new_items: list[int]
+    """The places of the rubric items that graded answers are yet to be judged on."""
 
     @property
     def sections(self) -> list[list[LineGroup]]:
@@ -152,12 +155,15 @@ def screen_of(
             proposed = None
             if is_earned:
                 proposed = Chosen(level, as_ticks(ticks[usual[0]]) if rubric else None)
+            start = proposed
+            if rubric and hand.half_judged[usual[0]] and not is_earned:
+                start = Chosen(level, as_ticks(hand.ticks[usual[0]].clip(0)))
             yield Line(
                 seen,
                 differences(text, other, case_sensitive=prompt.case_sensitive),
                 students=len(places),
                 proposed=proposed,
-                chosen=chosen.get(seen.response_id, proposed),
+                chosen=chosen.get(seen.response_id, start),
                 apart=bool(hand.apart[places[0]]),
                 spellings=[
                     Spelling(
@@ -176,12 +182,14 @@ def screen_of(
         level, is_earned = one.level % size, one.level < size
         its = [line for row in one.rows for line in lines(row, one.rows[0], level, is_earned)]
         groups.append(LineGroup(level, is_earned, its))
+    unjudged = hand.ticks[waiting[hand.half_judged[waiting]]] == NO_LEVEL
     return Screen(
         groups=groups,
         basis="machine" if by_machine else guessed_from,
         answers=len(roster.response),
         settled=int(np.count_nonzero(~hand.left_open)),
         inherited=int(np.count_nonzero(hand.inherited)),
+        new_items=np.flatnonzero(unjudged.any(axis=0)).tolist(),
     )
 
 

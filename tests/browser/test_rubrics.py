@@ -61,6 +61,7 @@ def test_mark_all_by_keyboard(page, api):
     for line, keys in ((1, "l2"), (2, "1l")):
         page.locator(".line").nth(line).locator("[type=checkbox]").first.focus()
         page.keyboard.type(keys)
+    expect(page.locator(".line .sum")).to_have_text(["2 of 3", "1 of 3", ""])
     page.wait_for_timeout(2 * LOOK_MS)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Some answers are still waiting")).to_be_visible()

@@ -82,7 +82,8 @@ def groups(
     chosen = screens.chosen_in(db, prompt, undone) if undone else {}
     screen = screens.screen_of(db, caller, exam, prompt, later, chosen)
     last = screens.last_grade(db, caller, exam)
-    is_fresh = last is None and len(hand_marks(db, prompt).taught_rows) == 0
+    hand = hand_marks(db, prompt)
+    is_fresh = last is None and not (len(hand.taught_rows) or hand.taught_ticks)
     may_reuse = is_fresh and may(db, caller, exam.course_id, Can.SET_UP)
     return render(
         request,
@@ -91,7 +92,7 @@ def groups(
         prompt=prompt,
         prompts=prompts_of(db, exam),
         screen=screen,
-        by_key=int(np.count_nonzero(hand_marks(db, prompt).keyed)),
+        by_key=int(np.count_nonzero(hand.keyed)),
         url=_url(prompt.id, later),
         later=later,
         onward=_onward(db, caller, exam, prompt),
