@@ -14,9 +14,11 @@ from app.audits.verdicts import unit_for_standard
 from app.exams.models import Exam
 from app.exams.service import prompts_of, student_count
 from app.grading.assignments import closed_prompt_ids
+from app.handback.requests import all_requests, count_of
 from app.lazy import cached_property
 from app.marks.blindness import is_blind
 from app.marks.exam_marks import fingerprint
+from app.marks.hand_marks import hand_marks
 from app.marks.holds import frozen_prompt_ids
 from app.marks.models import Freeze, SampleStatus
 from app.marks.progress import PromptProgress
@@ -25,6 +27,7 @@ from app.queues.budget import Budget, budget_of
 from app.queues.pace import Pace, pace_of
 from app.readiness.service import Readiness, readiness_of
 from app.readiness.words import ReadyVerdict, risk_in_words, verdict_on
+from app.releases.amending import amendment_for
 from app.releases.editions import latest_release
 from app.releases.models import Release
 
@@ -97,9 +100,23 @@ class ExamSummary:
                 return Step("check", "Finish the check", f"/audits/{audit.id}/grade")
         if state is None:
             return Step("check", "Finish the check", f"{home}/check")
+        if step := self._requests_step:
+            return step
         if self.is_released and (state.ready or self.went_early):
             return Step("hand back", "Put the marks in your gradebook", f"{home}/gradebook")
         return self.grading_step or self._obstacle(state) or self._last_step(state)
+
+    @property
+    def _requests_step(self) -> Step | None:
+        if not self.release or not self._may(Can.RELEASE):
+            return None
+        if count_of(self._db, all_requests(self.exam), "open"):
+            return Step("hand back", "Answer the students’ requests", f"{self.home}/inbox")
+        # A whole new release would also send out any other work since the last.
+        amendment = amendment_for(self._db, self._caller, self.exam)
+        if amendment and amendment.decisions:
+            return Step("hand back", "Release your decisions", f"{self.home}/hand-back")
+        return None
 
     @cached_property
     def grading_step(self) -> Step | None:
@@ -108,6 +125,9 @@ class ExamSummary:
         mine = [one for one in left if one.prompt.id not in self.closed]
         if self.small_class and self.budget.total is None:
             for prompt in (one.prompt for one in mine if one.prompt.id not in self.frozen):
+                if hand_marks(self._db, prompt).half_judged.any():
+                    advice = f"Judge what is new in the rubric of “{prompt.name}”"
+                    return Step("grade", advice, f"/prompts/{prompt.id}/teach")
                 advice = f"Mark every answer to “{prompt.name}”"
                 return Step("grade", advice, f"/prompts/{prompt.id}/groups")
         if state is None or not state.needs_grading:

@@ -1,10 +1,12 @@
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import select
 
 from app.handback import requests
 from app.handback.models import RegradeRequest, Terms
 from app.tables import now
+from tests.support.answers import nodes
 from tests.support.forms import fields_of, send, text_of
 from tests.support.handed_back import ANSWERS
 from tests.support.marked_exam import MarkedExam
@@ -66,6 +68,43 @@ def test_identical_answers_are_offered_a_rise_and_never_lowered(teacher, quiz):
     quiz.release_decisions()
     assert changed(before, quiz.released()) == {("ann", "Q1"): 2, ("ben", "Q1"): 1}
     assert "the mark stands" in quiz.seen_by("ben")
+
+
+@on_one_database
+@pytest.mark.parametrize("points", [0, 2])
+def test_an_overturned_grade_marks_no_late_answer_and_none_next_year(teacher, quiz, points):
+    text = ANSWERS["cat"][0]
+    teacher.grade({"id": quiz.ids["cat", "Q1"]}, 1)
+    quiz.release()
+    quiz.ask("cat", "Q1")
+    quiz.decide(points)
+    quiz.release_decisions()
+
+    next_year = teacher.upload([("fay", "Q1", text)], levels="0,1,2")
+    teacher.post(f"/exams/{next_year['id']}/copy", source=quiz.exam["id"])
+    teacher.post(f"{quiz.home}/responses", items=[{"student": "eve", "prompt": "Q1", "text": text}])
+    assert teacher.marks(next_year)["fay", "Q1"] == (points, "twin")
+    assert teacher.marks(quiz.exam)["eve", "Q1"] == (points, "twin")
+
+
+@on_one_database
+def test_continue_leads_to_the_requests_and_then_to_their_release(teacher, quiz):
+    def next_step():
+        return nodes(teacher.page(quiz.home), ".next .primary")[0].attributes["href"]
+
+    quiz.ask("ann", "Q1")
+    assert next_step() == f"{quiz.home}/inbox"
+    quiz.decide(2)
+    assert next_step() == f"{quiz.home}/hand-back"
+    quiz.release_decisions()
+    usual = next_step()
+    assert usual not in (f"{quiz.home}/inbox", f"{quiz.home}/hand-back")
+
+    quiz.ask("cat", "Q1")
+    quiz.decide(2)
+    levels = [{"points": points} for points in (0, 0.5, 1, 2)]
+    teacher.put(f"/prompts/{quiz.exam['prompts'][0]['id']}/scale", levels=levels)
+    assert next_step() == usual
 
 
 @on_one_database

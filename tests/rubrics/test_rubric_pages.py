@@ -104,3 +104,23 @@ def test_the_questions_page_says_where_grades_went_when_an_item_is_added(teacher
     quiz.put([*quiz.items, {"text": "Gives an example", "points": 1}])
 
     assert "2 graded answers wait to be judged" in teacher.page(quiz.prompt)
+
+
+def test_a_new_item_leads_to_the_quick_pass_and_mark_all_keeps_the_other_ticks(teacher):
+    quiz = RubricExam(teacher, TEXTS)
+    quiz.tick(0, 0, 2)
+    quiz.tick(1)
+    quiz.put([*quiz.items, {"text": "Gives an example", "points": 1}])
+
+    (step,) = nodes(teacher.page(quiz.home), ".next .primary")
+    assert step.attributes["href"] == f"{quiz.prompt}/teach"
+    page = teacher.page(f"{quiz.prompt}/groups")
+    assert "wherever it is met: 4 Gives an example" in text_of(page)
+    ticked = {
+        line.css_first(".written").text(): [
+            box.attributes["aria-label"] for box in line.css("[checked]")
+        ]
+        for line in nodes(page, ".line")
+    }
+    met = [quiz.items[at]["text"] for at in (0, 2)]
+    assert ticked == {"red": met, "green": ["None of the items"], "blue": []}
