@@ -76,7 +76,7 @@ def on_scales(
                 if fixed:
                     advice = "Change that question’s scale first, or correct the mark."
                     raise FileRefused(f"{fault} {advice}", answer.line)
-                advice = "Add it to the scale, or correct the file."
+                advice = "Add it to the scale, or correct the mark."
                 raise Ambiguous(f"{fault} {advice}", answer.line, parameter="levels")
         return fitting[answer.question, given]
 

@@ -36,7 +36,8 @@ def test_an_exam_from_faulty_json_is_refused(teacher):
     assert "More than one prompt is named" in refusal(prompts=PROMPTS * 2)
     assert "No prompt is named “Ice”" in refusal(prompts=PROMPTS[:1])
     assert "No item answers “Fog”" in refusal(prompts=[*PROMPTS, {"name": "Fog"}])
-    assert refusal(items=[*ITEMS[1:], ITEMS[0] | {"score": 7}]).startswith("The mark 7 is not on")
+    off_scale = refusal(items=[*ITEMS[1:], ITEMS[0] | {"score": 7}])
+    assert off_scale.startswith("The mark 7 is not on") and "file" not in off_scale
     assert "same student" in refusal(items=[*ITEMS, ITEMS[-1] | {"student": "S2"}])
     assert "between 2 and" in refusal(prompts=[PROMPTS[0], {"name": "Ice", "levels": [1]}])
     assert teacher.items("/exams") == []

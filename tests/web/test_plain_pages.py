@@ -44,6 +44,11 @@ def test_a_page_that_is_refused_keeps_the_tabs_for_members_alone(site, teacher):
     assert exam["name"] not in site.person("other@example.org").browser.get(f"{home}/copy").text
 
 
+def test_an_error_page_promises_a_visitor_no_exams(site, teacher):
+    assert "your exams" not in site.visitor().browser.get("/nothing").text
+    assert "Back to your exams" in teacher.browser.get("/exams/999").text
+
+
 def test_a_field_is_refused_in_plain_words(teacher):
     assert "Please fill in “name”." in teacher.submit("/courses", name="  ").text
     assert "room for 200 characters" in teacher.submit("/courses", name="x" * 201).text
