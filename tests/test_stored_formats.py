@@ -10,10 +10,12 @@ import pytest
 from sqlalchemy import select
 
 from app.accounts import credentials, service
-from app.accounts.models import CredentialKind
+from app.accounts.models import AnsweredCall, CredentialKind
 from app.db import writing
 from app.exams.models import Prompt
 from app.operations.backup import restore
+from app.queues.review import ReviewQueue
+from app.scoring.text.twins import twin_key
 from app.uploads.preparing import PREPARE
 from tests.support.forms import send
 from tests.support.site import DEMO_TRUTH, Person
@@ -69,10 +71,11 @@ def test_a_released_format_gives_the_same_marks(site, restored, name):
             for scores in (expected[path], teacher.items(path))
         )
         assert then.items() <= now.items(), path
-        # An answer that has become a twin of last year's gets that mark when next marked.
-        assert all(
-            "\u03bc" in one["text"] for one in expected[path] if one["id"] in now.keys() - then
-        )
+        # A new twin of last year's answer gets that mark. One of a graded answer keeps its own.
+        texts = {one["id"]: (one["prompt"], twin_key(one["text"] or "")) for one in expected[path]}
+        for one in (one for one in expected[path] if one["id"] in now.keys() - then):
+            is_new_twin = texts[one["id"]] in map(texts.get, then)
+            assert "\u03bc" in one["text"] or (is_new_twin and now[one["id"]] == one["points"])
 
 
 def test_twins_that_differed_are_set_apart(restored):
@@ -86,6 +89,50 @@ def test_twins_that_differed_are_set_apart(restored):
         ]
         marks = {(one["prompt"], one["text"].lower(), one["points"]) for one in given}
         assert len(marks) == len({mark[:2] for mark in marks})
+
+
+def test_a_grade_stays_on_its_text_if_the_machine_gave_a_new_twin_that_mark(restored, monkeypatch):
+    before = json.loads(gzip.decompress((STORED / "0001.json.gz").read_bytes()))["/exams/5/scores"]
+
+    def those(source, points):
+        wanted = ("Seasons", source, points)
+        return [one for one in before if (one["prompt"], one["source"], one["points"]) == wanted]
+
+    (graded, other, *_), same, differing = those("human", 2), those("model", 2), those("model", 1)
+    rewrite = "UPDATE responses SET text = ? || char(0xAD) WHERE id = ?"
+    teacher, _ = restored(
+        "0001",
+        (rewrite, (graded["text"], same[0]["id"])),
+        (rewrite, (other["text"], differing[0]["id"])),
+    )
+    after = {one["id"]: one for one in teacher.scores({"id": 5})}
+    assert [one["points"] for one in after.values()] == [one["points"] for one in before]
+    assert (after[graded["id"]]["apart"], after[other["id"]]["apart"]) == (False, True)
+
+    # Until the question is next marked, review may still take the new twin for the machine's.
+    def new_twin_first(queue, avoid):
+        return int(same[0]["id"]) if int(same[0]["id"]) not in avoid else int(same[1]["id"])
+
+    monkeypatch.setattr(ReviewQueue, "next_id", new_twin_first)
+    assert teacher.get("/exams/5/review/next")["id"] == same[1]["id"]
+
+    late = {"student": "Late", "prompt": "Seasons", "text": graded["text"]}
+    ids = [same[0]["id"], *teacher.post("/exams/5/responses", items=[late])["ids"]]
+    for score in map(teacher.get, (f"/responses/{one}" for one in ids)):
+        assert (score["points"], score["source"]) == (2, "twin")
+
+
+def test_a_call_that_is_repeated_after_an_upgrade_gets_its_first_reply(site, teacher):
+    exam = teacher.taught_exam(0)
+    card = teacher.get(f"/prompts/{exam['prompts'][0]['id']}/next")
+    call = {"json": {"points": 1}, "headers": {"Idempotency-Key": "one"}}
+    first = teacher.client.post(f"/responses/{card['id']}/grades", **call)
+    with_fewer_fields = {"id": first.json()["id"]}
+    site.change(AnsweredCall, reply=json.dumps(with_fewer_fields))
+
+    again = teacher.client.post(f"/responses/{card['id']}/grades", **call)
+
+    assert (again.status_code, again.json()) == (first.status_code, with_fewer_fields)
 
 
 def test_a_bound_that_rested_on_confirmed_marks_is_withdrawn_and_can_be_earned_again(restored):

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Header, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 from starlette.datastructures import UploadFile
@@ -20,6 +20,7 @@ from app.errors import Invalid
 from app.tables import now
 from app.web.context import Db
 from app.web.forms import read_form
+from app.web.problems import AnsweredBefore
 
 KEY_LIFETIME = timedelta(days=7)
 
@@ -45,8 +46,12 @@ class OneTimeCall:
             if call.fingerprint != self.fingerprint:
                 raise Invalid("This Idempotency-Key was used for a different request.")
             if not call.reply:
-                call.reply = action().model_dump_json()
-            return reply_type.model_validate_json(call.reply)
+                call.reply = (reply := action()).model_dump_json()
+                return reply
+            try:
+                return reply_type.model_validate_json(call.reply)
+            except ValidationError:
+                raise AnsweredBefore(call.reply) from None
 
         return patiently(self.db, once)
 

@@ -133,10 +133,12 @@ class Queue(ABC):
         """The given response if it is still free and ungraded, or else the next one."""
         if response_id is not None and (card := self._claim(response_id)):
             return card
-        # Someone else may take the pick before it is claimed.
-        while (response_id := self._pick()) is not None:
+        # Someone else may take the pick before it is claimed, or it may have a grade already.
+        refused: list[int] = []
+        while (response_id := self._pick(refused)) is not None:
             if card := self._claim(response_id):
                 return card
+            refused.append(response_id)
         return None
 
     def skip(self, response_id: int) -> None:
@@ -156,8 +158,8 @@ class Queue(ABC):
             Offer.kind == self.kind,
         )
 
-    def _pick(self) -> int | None:
-        claimed, closed = self._claimed_by_others(), self._out_of_bounds()
+    def _pick(self, refused: list[int]) -> int | None:
+        claimed, closed = [*self._claimed_by_others(), *refused], self._out_of_bounds()
         put_off = self._offers().where(Offer.skipped).order_by(Offer.offered_at)
         skipped = self.db.scalars(put_off).all()
         # With nothing else left the skipped ones come round again, the longest waiting first.

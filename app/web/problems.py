@@ -68,6 +68,13 @@ class Problem(BaseModel):
     choices: list[str] | None = None
 
 
+class AnsweredBefore(Exception):
+    """A repeated call's reply, which was stored before an upgrade gave such replies more fields."""
+
+    def __init__(self, reply: str) -> None:
+        self.reply = reply
+
+
 def is_for_program(request: Request) -> bool:
     return request.url.path.startswith(("/api/", "/metrics"))
 
@@ -138,6 +145,11 @@ def _database_down(request: Request, error: Exception) -> Response:
     return response
 
 
+def _as_before(request: Request, answered: AnsweredBefore) -> Response:
+    status = request.scope["route"].status_code or 200
+    return Response(answered.reply, status, media_type=JSONResponse.media_type)
+
+
 def _crash(request: Request, _error: Exception) -> Response:
     response = answer(request, 500, "Something went wrong on the server. Please try again.")
     # This handler runs outside every middleware.
@@ -147,6 +159,7 @@ def _crash(request: Request, _error: Exception) -> Response:
 
 def handle_problems(app: FastAPI) -> None:
     app.exception_handler(Refusal)(refuse)
+    app.exception_handler(AnsweredBefore)(_as_before)
     app.exception_handler(FileRefused)(_bad_file)
     app.exception_handler(RequestValidationError)(_bad_field)
     app.exception_handler(HTTPException)(_http_error)

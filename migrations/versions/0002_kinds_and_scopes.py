@@ -222,6 +222,8 @@ class _Prompt:
         self.old = {one.id: _old_key(one.text, prompt.case_sensitive) for one in present}
         self.new = {one.id: _new_key(one.text, prompt.case_sensitive) for one in present}
         self.grades = _kept(self.rows("grades"))
+        live = sa.select(t["sheets"]).filter_by(prompt_id=prompt.id, version=prompt.version)
+        self.live = db.execute(live).first()
 
     def rows(self, name: str) -> list:
         table = self.t[name]
@@ -256,15 +258,33 @@ class _Prompt:
             leads[key] = max((g for g in twins if self.level(g) == level), key=lambda g: g.id)
         return leads
 
+    def levels_by_new_key(self, own: dict, leads: dict) -> dict:
+        """Texts that have become twins share a grade only if they had the same mark.
+
+        That may be the machine's. None stands for texts without a grade that had another.
+        """
+        levels, ungraded, shown = defaultdict(set), defaultdict(list), {}
+        if self.live:
+            sheet = _unpack(self.live.arrays)
+            shown = dict(zip(sheet["response"].tolist(), sheet["level"].tolist(), strict=True))
+        for response_id, key in self.old.items():
+            if key in leads:
+                levels[self.new[response_id]].add(self.level(leads[key]))
+            else:
+                ungraded[self.new[response_id]].append(response_id)
+        for key, ids in ungraded.items():
+            theirs = {
+                shown[one] for one in ids if one in shown and not (one in own and own[one].apart)
+            }
+            if not (levels[key] and theirs <= levels[key]):
+                levels[key].add(None)
+        return levels
+
     def migrate(self) -> None:
         own, leads = self.latest(self.grades), self.leading()
         examples = [one for one in self.rows("examples") if self.level(one) is not None]
         inherited = {_old_key(one.text, self.prompt.case_sensitive) for one in examples}
-        # Texts that have become twins share a grade only if they had the same mark.
-        levels = defaultdict(set)
-        for response_id, key in self.old.items():
-            levels[self.new[response_id]].add(self.level(leads[key]) if key in leads else None)
-        last = {}
+        levels, last = self.levels_by_new_key(own, leads), {}
         for lead in sorted(leads.values(), key=lambda grade: grade.id):
             if (key := self.new[lead.response_id]) and len(levels[key]) == 1:
                 last[key] = lead
@@ -327,8 +347,7 @@ class _Prompt:
     def renew_sheet(self, of_text: dict, of_student: dict, blind: dict) -> None:
         """The live marks get a sheet of their own, since a release may share the present one."""
         sheets, prompts, version = self.t["sheets"], self.t["prompts"], secrets.randbits(62)
-        live = sa.select(sheets).filter_by(prompt_id=self.prompt.id, version=self.prompt.version)
-        if (stored := self.db.execute(live).first()) is None:
+        if (stored := self.live) is None:
             return
         sheet = _unpack(stored.arrays)
         for place, response_id in enumerate(sheet["response"].tolist()):
@@ -337,7 +356,9 @@ class _Prompt:
             is_given = deciding is not None and self.level(deciding) is not None
             if own and (not is_given or _is_blind(own) or _is_confirmed(own)):
                 verdict = self.level(own) if _is_blind(own) else None
-            sheet["confirmed"][place] = is_given and _is_confirmed(deciding)
+            # A new twin's machine mark stays the machine's until the prompt is next marked.
+            is_by_hand = is_given and sheet["source"][place] in (HUMAN, TWIN)
+            sheet["confirmed"][place] = is_by_hand and _is_confirmed(deciding)
             sheet["apart"][place] = bool(own and self.new[response_id])
             sheet["verdict"][place] = -1 if verdict is None else verdict
         copy = {name: value for name, value in stored._mapping.items() if name != "id"}
