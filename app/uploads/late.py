@@ -63,6 +63,7 @@ class Incoming:
     quiz_max: Decimal | None = None
     out_of: Decimal | None = None
     is_cut: bool = False
+    has_grades_report: bool = False
 
 
 def parse_late(db: Session, exam: Exam, data: bytes, grades: bytes, options: LateOptions) -> Parsed:
@@ -109,7 +110,9 @@ def read_late(
 
     file = answers_in(parsed, used, pick)
     held = (file.students, file.questions, file.answers)
-    return file, Incoming(*held, targets, used, promoted, file.quiz_max, file.out_of, file.is_cut)
+    return file, Incoming(
+        *held, targets, used, promoted, file.quiz_max, file.out_of, file.is_cut, bool(parsed.grades)
+    )
 
 
 def _inherited(earlier: dict[str, Any], table: Table, options: LateOptions) -> dict[str, Any]:

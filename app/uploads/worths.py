@@ -26,7 +26,8 @@ def after_late_file(
     db: Session, quiz: Quiz, incoming: Incoming, enrolment: Enrolment, prompts: Mapping[int, Prompt]
 ) -> Quiz:
     """A worth follows the file where the LMS has changed it. Any other stays, typed or not."""
-    if not enrolment.is_whole:
+    # An exam that was never scaled may have weights and bands that already allow for that.
+    if not enrolment.is_whole or (quiz == Quiz() and not incoming.has_grades_report):
         return quiz
     changed = {}
     for position, prompt in prompts.items():

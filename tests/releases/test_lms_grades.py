@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from app.exams.models import Exam
 from app.formats import answers
 from app.formats.tables import read_table
 from tests.formats import moodle_quiz as quiz
@@ -305,6 +306,19 @@ def test_a_worth_follows_the_lms_only_where_the_lms_has_changed_it(teacher):
     first = dict(zip(teacher.get(rule)["max_points"], [4.2857, 2.8571, 2.8571], strict=True))
     teacher.put(rule, max_points=first)
     body(merge(teacher, exam, reports(ATTEMPTS[1:2])))
+
+
+@on_one_database
+def test_a_late_file_leaves_the_totals_of_an_exam_that_was_never_scaled(site, teacher):
+    exam = teacher.upload(as_csv(CANVAS[:-1]), levels="0-4", questions="Why?", differences="drop")
+    site.change(Exam, rule={})
+    mark(teacher, exam, lambda _text: 4)
+    before = totals(teacher, exam)
+
+    body(merge(teacher, exam, {"file": as_csv(CANVAS)}, differences="drop"))
+
+    assert max(before.values()) == 5
+    assert before.items() < totals(teacher, exam).items()
 
 
 @on_one_database
