@@ -32,14 +32,15 @@ def read_items(
     answers: dict[tuple[int, int], Answer] = {}
     for number, item in enumerate(items):
         where, key = f"items.{number}", spellings.settle(item.student, line=0)
-        if names[item.prompt] != 1:
-            how_many = "More than one" if names[item.prompt] else "No"
+        name = item.prompt if item.prompt in names else item.prompt.strip()
+        if names[name] != 1:
+            how_many = "More than one" if names[name] else "No"
             raise FileRefused(f"{where}: {how_many} prompt is named {quoted(item.prompt)}.")
         if not key or (item.text is None and item.predicted is None):
             raise FileRefused(f"{where}: Send a `student`, and `text` or `predicted`.")
         if student_at.setdefault(key, len(students)) == len(students):
             students.append(Student(key))
-        cell = (student_at[key], question_at[item.prompt])
+        cell = (student_at[key], question_at[name])
         if cell in answers:
             raise FileRefused(f"{where}: {quoted(key)} answers {quoted(item.prompt)} twice.")
         students[cell[0]].name = item.name or students[cell[0]].name

@@ -61,3 +61,11 @@ def test_added_responses_come_back_with_their_ids(teacher):
     assert reply["ids"][2] == unchanged["id"]
     teacher.post(path, items=[items[0] | {"text": "later"}])
     assert body(teacher.client.post(path, **sent, headers={"Idempotency-Key": "a"})) == reply
+
+
+def test_a_prompt_is_found_by_the_name_that_it_was_sent_with(teacher):
+    item = {"student": "s1", "prompt": "Why? ", "text": "ice"}
+
+    exam = teacher.post("/exams/json", name="Quiz", prompts=[{"name": "Why? "}], items=[item])
+
+    assert [one["prompt"] for one in teacher.scores(exam)] == ["Why?"]
