@@ -16,7 +16,7 @@ from app.exams.service import prompts_of, student_count
 from app.grading.assignments import closed_prompt_ids
 from app.handback.requests import all_requests, count_of
 from app.lazy import cached_property
-from app.marks.blindness import is_blind
+from app.marks.blindness import is_blind, is_second_marking
 from app.marks.exam_marks import fingerprint
 from app.marks.hand_marks import hand_marks
 from app.marks.holds import frozen_prompt_ids
@@ -112,6 +112,8 @@ class ExamSummary:
             return None
         if count_of(self._db, all_requests(self.exam), "open"):
             return Step("hand back", "Answer the students’ requests", f"{self.home}/inbox")
+        if is_second_marking(self._db, self._caller, self.exam):
+            return None
         # A whole new release would also send out any other work since the last.
         amendment = amendment_for(self._db, self._caller, self.exam)
         if amendment and amendment.decisions:

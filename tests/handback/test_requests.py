@@ -108,6 +108,17 @@ def test_continue_leads_to_the_requests_and_then_to_their_release(teacher, quiz)
 
 
 @on_one_database
+def test_the_overview_opens_for_a_second_marker_while_a_decision_waits(site, teacher, quiz):
+    quiz.ask("ann", "Q1")
+    quiz.decide(2)
+    site.colleague(teacher, "owner").grade({"id": quiz.ids["cat", "Q1"]}, 1)
+    teacher.put(f"{quiz.home}/second-marking", percent=100)
+
+    assert teacher.get(f"{quiz.home}/second/next")
+    assert "Continue" in teacher.page(quiz.home)
+
+
+@on_one_database
 def test_a_request_that_waited_is_weighed_against_the_mark_as_it_is_now(teacher, quiz):
     quiz.ask("ann", "Q1")
     quiz.ask("ben", "Q1")
