@@ -60,3 +60,8 @@ function closeMenu({ type, key, target }) {
 }
 document.addEventListener("click", closeMenu);
 document.addEventListener("keydown", closeMenu);
+
+// A warning floats over the page until the work goes on, and then stays at its top.
+for (const type of ["click", "input"]) {
+  document.addEventListener(type, () => document.querySelector(".note.pinned")?.classList.remove("pinned"));
+}
