@@ -38,8 +38,8 @@ def test_ngram_overlap_is_that_of_plain_sets(monkeypatch):
     ]
     ones = np.ones(ngrams.by_text.shape[1], dtype=np.float32)
 
-    for row, own in enumerate(sets):
-        assert ngrams.overlap(row, ones).tolist() == [len(own & other) for other in sets]
+    overlaps = ngrams.overlaps(np.arange(len(texts)), ones)
+    assert overlaps.tolist() == [[len(own & other) for other in sets] for own in sets]
 
 
 def test_too_many_ngrams_are_thinned(monkeypatch):
@@ -71,6 +71,11 @@ def test_a_near_copy_is_the_most_similar():
 def test_case_counts_only_when_asked(case_sensitive, same):
     pool = pool_of("CO", "Co", "Na", case_sensitive=case_sensitive)
     assert (pool.similarity(np.array([0]), np.array([1]))[0, 0] > 0.99) == same
+
+
+def test_a_column_is_the_same_to_the_bit_alone_or_among_others():
+    together, alone = (ANSWERS.pool(embeddings=EMBEDDINGS) for _ in range(2))
+    assert np.array_equal(together.kernel(ALL), np.vstack([*map(alone.kernel, ALL[:, None])]))
 
 
 def test_threads_and_evictions_change_no_value(monkeypatch):

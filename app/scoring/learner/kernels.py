@@ -23,8 +23,8 @@ class Space(Protocol):
     def towards(self, coefficients: Singles) -> Callable[[Evidence], Singles]:
         """Gives texts' products with this weighted sum of the answers."""
 
-    def column(self, row: int) -> Singles:
-        """Every answer's product with one of them."""
+    def columns(self, rows: Ints) -> Singles:
+        """Some answers' products with every answer, each rounded as if it were asked alone."""
 
     def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
         """Gives some answers' products by texts."""
@@ -46,8 +46,8 @@ class NgramSpace:
         direction = self.weights * (self.ngrams.by_text.T @ coefficients)
         return lambda texts: np.asarray(texts.held[self._kind].by_text @ direction)
 
-    def column(self, row: int) -> Singles:
-        return self.ngrams.overlap(row, self.weights)
+    def columns(self, rows: Ints) -> Singles:
+        return self.ngrams.overlaps(rows, self.weights)
 
     def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
         weighted = self.ngrams.by_text[rows].astype(np.float32)
@@ -67,8 +67,9 @@ class MeaningSpace:
         direction = coefficients @ self._vectors
         return lambda texts: texts.embeddings @ direction
 
-    def column(self, row: int) -> Singles:
-        return np.asarray(self._vectors @ self._vectors[row])
+    def columns(self, rows: Ints) -> Singles:
+        # A stack of products with one vector. One product of matrices would round differently.
+        return np.asarray(self._vectors @ self._vectors[rows, :, None])[:, :, 0]
 
     def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
         vectors = self._vectors[rows]
@@ -197,10 +198,10 @@ class Likeness:
         summed = self._sum(lambda space: space.squares(texts), terms, terms)
         return np.maximum(summed, 1e-9, dtype=np.float64)
 
-    def column(self, row: int) -> Singles:
-        """Every answer's value with one of them."""
-        own = [terms[:, row] for terms in self._terms]
-        return self._sum(lambda space: space.column(row), own, self._terms)
+    def columns(self, rows: Ints) -> Singles:
+        """Some answers' values with every answer."""
+        own = [terms[:, rows, None] for terms in self._terms]
+        return self._sum(lambda space: space.columns(rows), own, self._terms)
 
     def against(self, rows: Ints) -> Callable[[Evidence], Singles]:
         """Gives some answers' values by texts, at a cost that follows the texts' length."""

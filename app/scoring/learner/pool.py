@@ -27,7 +27,7 @@ _PROBES = 96
 _MAX_ROWS_ALL_PROBED = 400
 _MAX_BASIS = 2_000
 _MAX_BASIS_CELLS = 40_000_000
-_SPARE_COLUMNS = 100
+_SPARE_COLUMNS, _COLUMNS_AT_ONCE = 100, 32
 _BYTES_PER_CACHE_ENTRY = 400
 
 
@@ -162,12 +162,16 @@ class Pool:
             found = [self._columns.get(row) for row in rows]
             for row in self._columns.keys() & rows:
                 self._columns.move_to_end(row)
-        for row, column in zip(rows, found, strict=True):
-            if column is None:
-                # Always one at a time: a batched product would round differently.
-                column = self.likeness.column(row)
-                with self._lock:
-                    self._columns[row] = column
-                    if len(self._columns) > self.max_basis + _SPARE_COLUMNS:
-                        self._columns.popitem(last=False)
-            yield column
+        made = self._new_columns([row for row, one in zip(rows, found, strict=True) if one is None])
+        return (next(made) if column is None else column for column in found)
+
+    def _new_columns(self, rows: list[int]) -> Iterator[Singles]:
+        for start in range(0, len(rows), _COLUMNS_AT_ONCE):
+            some = rows[start : start + _COLUMNS_AT_ONCE]
+            # Copies, or one that stays in the cache would keep the others in memory.
+            columns = [one.copy() for one in self.likeness.columns(np.array(some))]
+            with self._lock:
+                self._columns.update(zip(some, columns, strict=True))
+                while len(self._columns) > self.max_basis + _SPARE_COLUMNS:
+                    self._columns.popitem(last=False)
+            yield from columns

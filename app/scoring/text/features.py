@@ -65,11 +65,17 @@ class Ngrams:
         held: Indices = self.by_text.indices[slice(*self.by_text.indptr[row : row + 2])]
         return held
 
-    def overlap(self, row: int, weights: Singles) -> Singles:
-        """For every text, the total weight of the n-grams that it shares with text `row`."""
-        held = self.held_by(row)
-        overlap: Singles = self.by_ngram[:, held] @ weights[held]
-        return overlap
+    def overlaps(self, rows: Ints, weights: Singles) -> Singles:
+        """`rows` by every text: the total weight of the n-grams that the two share.
+
+        Each sum runs in the n-grams' order, so it rounds alike whatever other rows come with it.
+        """
+        held = [self.held_by(row) for row in rows.tolist()]
+        every = np.concatenate(held)
+        used, places = np.unique(every, return_inverse=True)
+        weighted = np.zeros((len(used), len(rows)), np.float32)
+        weighted[places, np.repeat(np.arange(len(rows)), [*map(len, held)])] = weights[every]
+        return np.asarray(self.by_ngram[:, used] @ weighted).T
 
     def spread(self, text: Symbols, values: Singles) -> Singles:
         """Shares each n-gram's value evenly among the symbols of one text that it covers."""
